@@ -1,0 +1,234 @@
+/*
+ * direct_write.c
+ *		Inserting, locking, replacing and deleting rows, and keeping every index.
+ *
+ * Nothing here waits for another transaction.  A write that would have to reports
+ * failure, and the caller looks again to learn whom to wait for.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "catalog/index.h"
+#include "executor/executor.h"
+#include "storage/lmgr.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "store/direct.h"
+
+struct DirectIndex
+{
+	Relation rel;
+	IndexInfo *info;
+	bool is_identity; /* the primary key, or the copy that REINDEX CONCURRENTLY builds */
+};
+
+static bool
+is_identity_index(const DirectDefinition *definition, const IndexInfo *info)
+{
+	return info->ii_Unique && info->ii_Predicate == NIL &&
+		   info->ii_NumIndexKeyAttrs == definition->key_count &&
+		   memcmp(info->ii_IndexAttrNumbers, definition->key_columns,
+				  definition->key_count * sizeof(AttrNumber)) == 0;
+}
+
+/* Opens whatever indexes the table has now, an administrator's own included. */
+static void
+open_indexes(DirectTable *table)
+{
+	MemoryContext caller = MemoryContextSwitchTo(table->context);
+	List *oids = RelationGetIndexList(table->rel);
+	ListCell *cell;
+
+	table->indexes = palloc(list_length(oids) * sizeof(DirectIndex));
+	foreach(cell, oids)
+	{
+		DirectIndex *index = &table->indexes[table->index_count++];
+
+		index->rel = index_open(lfirst_oid(cell), RowExclusiveLock);
+		index->info = BuildIndexInfo(index->rel);
+		index->is_identity = is_identity_index(table->definition, index->info);
+		if (index->info->ii_ExclusionOps != NULL)
+			ereport(
+				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg(
+					"cannot use table \"idem.%s\" because it has an exclusion constraint",
+					table->definition->name),
+				errhint("Drop the constraint."));
+
+		if (table->estate == NULL &&
+			(index->info->ii_Expressions != NIL || index->info->ii_Predicate != NIL))
+			table->estate = CreateExecutorState();
+		if (index->info->ii_Predicate != NIL)
+			index->info->ii_PredicateState =
+				ExecPrepareQual(index->info->ii_Predicate, table->estate);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+static bool
+index_wants_row(DirectTable *table, const DirectIndex *index, TU_UpdateIndexes which)
+{
+	if (!index->info->ii_ReadyForInserts ||
+		(which != TU_All && !index_is_summarizing(index->info)))
+		return false;
+	return index->info->ii_Predicate == NIL ||
+		   ExecQual(index->info->ii_PredicateState,
+					GetPerTupleExprContext(table->estate));
+}
+
+/*
+ * Adds index entries for the row in write_slot.  For a speculative row, returns
+ * false if it may have a twin; it must then be withdrawn.
+ */
+static bool
+index_row(DirectTable *table, TU_UpdateIndexes which, bool speculative)
+{
+	TupleTableSlot *slot = table->write_slot;
+
+	if (table->indexes == NULL)
+		open_indexes(table);
+	if (table->estate != NULL)
+	{
+		ResetPerTupleExprContext(table->estate);
+		GetPerTupleExprContext(table->estate)->ecxt_scantuple = slot;
+	}
+
+	for (int i = 0; i < table->index_count; i++)
+	{
+		DirectIndex *index = &table->indexes[i];
+		IndexUniqueCheck check = !index->info->ii_Unique ? UNIQUE_CHECK_NO
+								 : speculative && index->is_identity
+									 ? UNIQUE_CHECK_PARTIAL
+									 : UNIQUE_CHECK_YES;
+		Datum values[INDEX_MAX_KEYS];
+		bool nulls[INDEX_MAX_KEYS];
+
+		if (!index_wants_row(table, index, which))
+			continue;
+		FormIndexDatum(index->info, slot, table->estate, values, nulls);
+		if (!index_insert(index->rel, values, nulls, &slot->tts_tid, table->rel, check,
+						  !speculative && index->is_identity, index->info) &&
+			check == UNIQUE_CHECK_PARTIAL)
+			return false;
+	}
+	return true;
+}
+
+static TupleTableSlot *
+form_row(DirectTable *table, Datum *values, bool *nulls)
+{
+	TupleDesc desc = RelationGetDescr(table->rel);
+	MemoryContext caller = MemoryContextSwitchTo(table->context);
+
+	if (table->write_slot == NULL)
+		table->write_slot = MakeSingleTupleTableSlot(desc, &TTSOpsHeapTuple);
+	ExecStoreHeapTuple(heap_form_tuple(desc, values, nulls), table->write_slot, true);
+	MemoryContextSwitchTo(caller);
+	return table->write_slot;
+}
+
+/*
+ * Inserts as ON CONFLICT DO NOTHING does, but returns false for an uncommitted twin
+ * as well.  The loser of a race withdraws its row at once, so two rivals never wait
+ * for each other, and no lock is left behind for the key.
+ */
+bool
+direct_insert_if_absent(DirectTable *table, Datum *values, bool *nulls)
+{
+	TupleTableSlot *slot = form_row(table, values, nulls);
+	TransactionId xid = GetCurrentTransactionId();
+	uint32 token = SpeculativeInsertionLockAcquire(xid);
+	bool inserted;
+
+	table_tuple_insert_speculative(table->rel, slot, GetCurrentCommandId(true), 0, NULL,
+								   token);
+	inserted = index_row(table, TU_All, true);
+	table_tuple_complete_speculative(table->rel, slot, token, inserted);
+	SpeculativeInsertionLockRelease(xid);
+
+	if (inserted)
+	{
+		table->definition->last_writer = xid;
+		table->definition->last_written = slot->tts_tid;
+	}
+	return inserted;
+}
+
+/* A command cannot touch a row that it wrote itself. */
+static CommandId
+command_for(const DirectRow *row)
+{
+	if (row->own_write)
+		CommandCounterIncrement();
+	return GetCurrentCommandId(true);
+}
+
+/*
+ * Locks this very version, or returns false.  A key-share lock succeeds on a
+ * version that is being updated too, so its taker must look again afterwards.
+ */
+bool
+direct_try_lock(DirectTable *table, const DirectRow *row, LockTupleMode mode)
+{
+	TM_FailureData failure;
+
+	/* Others leave an uncommitted row alone, unless they locked its predecessor. */
+	if (row->own_write && !TransactionIdIsValid(row->locker))
+		return true;
+	return table_tuple_lock(table->rel, &row->tuple->t_self, SnapshotAny, table->slot,
+							command_for(row), mode, LockWaitSkip, 0, &failure) == TM_Ok;
+}
+
+static void
+check_written(const DirectTable *table, TM_Result result)
+{
+	if (result != TM_Ok)
+		elog(ERROR, "could not write a locked row of \"idem.%s\": result %d",
+			 table->definition->name, (int) result);
+}
+
+/* The caller has locked the row, and does not change its primary key. */
+void
+direct_replace(DirectTable *table, const DirectRow *row, Datum *values, bool *nulls)
+{
+	TupleTableSlot *slot = form_row(table, values, nulls);
+	TM_FailureData failure;
+	LockTupleMode mode;
+	TU_UpdateIndexes which;
+
+	CheckCmdReplicaIdentity(table->rel, CMD_UPDATE);
+	check_written(table,
+				  table_tuple_update(table->rel, &row->tuple->t_self, slot,
+									 command_for(row), SnapshotAny, InvalidSnapshot, true,
+									 &failure, &mode, &which));
+	if (which != TU_None)
+		(void) index_row(table, which, false);
+}
+
+/* The caller has locked the row exclusively. */
+void
+direct_delete(DirectTable *table, const DirectRow *row)
+{
+	TM_FailureData failure;
+
+	CheckCmdReplicaIdentity(table->rel, CMD_DELETE);
+	check_written(table, table_tuple_delete(table->rel, &row->tuple->t_self,
+											command_for(row), SnapshotAny,
+											InvalidSnapshot, true, &failure, false));
+}
+
+void
+direct_end_writes(DirectTable *table)
+{
+	for (int i = 0; i < table->index_count; i++)
+	{
+		index_insert_cleanup(table->indexes[i].rel, table->indexes[i].info);
+		index_close(table->indexes[i].rel, NoLock);
+	}
+	if (table->estate != NULL)
+		FreeExecutorState(table->estate);
+	if (table->write_slot != NULL)
+		ExecDropSingleTupleTableSlot(table->write_slot);
+}
