@@ -48,16 +48,20 @@ check_identifier(Bytes value, const char *name, int max_bytes)
 }
 
 void
-check_payload_size(Datum value, const char *name)
+check_payload_bytes(Size size, const char *name)
 {
-	Size size = raw_size(value);
-
 	if (size > (Size) MAX_PAYLOAD_BYTES)
 		ereport(
 			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 			errmsg("%s is too large", name),
 			errdetail("It has %zu bytes, and the limit is %d.", size, MAX_PAYLOAD_BYTES),
 			errhint("Keep large content elsewhere, and pass a reference to it."));
+}
+
+void
+check_payload_size(Datum value, const char *name)
+{
+	check_payload_bytes(raw_size(value), name);
 }
 
 /*

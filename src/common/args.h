@@ -19,6 +19,7 @@
 
 pg_noreturn extern void raise_null_argument(const char *name);
 extern void check_identifier(Bytes value, const char *name, int max_bytes);
+extern void check_payload_bytes(Size size, const char *name);
 extern void check_payload_size(Datum value, const char *name);
 extern void check_writable(const char *function);
 
