@@ -1,7 +1,7 @@
 # These goals build a private copy and run it on a throwaway server. They install
 # what they need first, so they must not depend on pg_config being there.
 THROWAWAY_GOALS = check $(notdir $(wildcard test/suites/*))
-QUICK_SUITES = regress pgtap isolation tap
+QUICK_SUITES = regress pgtap isolation tap docs
 
 ifneq ($(filter $(THROWAWAY_GOALS),$(MAKECMDGOALS)),)
 
