@@ -1,0 +1,194 @@
+/*
+ * value.c
+ *		Converting, comparing and spelling the values of a user's columns.
+ *
+ * Values have the column's base type with no modifier.  Lengths, scales and domains
+ * are applied by the statement that stores them, and never to a value that is only
+ * compared: an id that is too long must match nothing, not the row of its prefix.
+ * Everything is allocated in the caller's memory.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "common/json_value.h"
+#include "rows/value.h"
+
+bool
+type_is_integer(Oid type)
+{
+	return type == INT8OID || type == INT4OID || type == INT2OID;
+}
+
+int64
+integer_value(Oid type, Datum value)
+{
+	if (type == INT8OID)
+		return DatumGetInt64(value);
+	return type == INT4OID ? DatumGetInt32(value) : DatumGetInt16(value);
+}
+
+static Datum
+value_from_cstring(const Column *column, char *spelling)
+{
+	Oid input;
+	Oid io_param;
+
+	getTypeInputInfo(column->type, &input, &io_param);
+	return OidInputFunctionCall(input, spelling, io_param, -1);
+}
+
+Datum
+value_from_text(const Column *column, Datum text_value)
+{
+	if (column->type == TEXTOID || column->type == VARCHAROID)
+		return text_value;
+	return value_from_cstring(column, TextDatumGetCString(text_value));
+}
+
+/* As the type prints it, less the zeros and padding that its = ignores. */
+static char *
+spell(Oid type, Datum value)
+{
+	Oid output;
+	bool is_varlena;
+
+	if (type_is_integer(type))
+	{
+		char *digits = palloc(MAXINT8LEN + 1);
+
+		pg_lltoa(integer_value(type, value), digits);
+		return digits;
+	}
+	if (type == NUMERICOID)
+		return numeric_normalize(DatumGetNumeric(value));
+	if (type == BPCHAROID)
+		return TextDatumGetCString(DirectFunctionCall1(rtrim1, value));
+	getTypeOutputInfo(type, &output, &is_varlena);
+	return OidOutputFunctionCall(output, value);
+}
+
+Datum
+value_from_type(const Column *column, Datum value, Oid type)
+{
+	if (type == column->type)
+		return value;
+	if (type == TEXTOID || type == VARCHAROID)
+		return value_from_text(column, value);
+	if (column->type == INT8OID && type_is_integer(type))
+		return Int64GetDatum(integer_value(type, value));
+	if (column->type == INT4OID && type == INT8OID)
+		return DirectFunctionCall1(int84, value);
+	return value_from_cstring(column, spell(getBaseType(type), value));
+}
+
+static char *
+spell_with_fixed_settings(Oid type, Datum value)
+{
+	static const char *const settings[][2] = {{"DateStyle", "ISO, YMD"},
+											  {"IntervalStyle", "postgres"},
+											  {"TimeZone", "UTC"},
+											  {"extra_float_digits", "1"},
+											  {"bytea_output", "hex"}};
+	int level = NewGUCNestLevel();
+	char *spelling;
+
+	for (size_t i = 0; i < lengthof(settings); i++)
+		(void) set_config_option(settings[i][0], settings[i][1], PGC_USERSET,
+								 PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	spelling = spell(type, value);
+	AtEOXact_GUC(true, level);
+	return spelling;
+}
+
+char *
+value_text(const Column *column, Datum value)
+{
+	Oid type = column->type;
+
+	if (type == TEXTOID || type == VARCHAROID)
+		return TextDatumGetCString(value);
+	if (type_is_integer(type) || type == UUIDOID || type == NUMERICOID ||
+		type == BPCHAROID || column->is_enum)
+		return spell(type, value);
+	return spell_with_fixed_settings(type, value);
+}
+
+/* For a column that a statement has compared, which proves that it has an operator. */
+bool
+value_equal(const Column *column, Datum a, Datum b)
+{
+	TypeCacheEntry *type = lookup_type_cache(column->type, TYPECACHE_EQ_OPR_FINFO);
+
+	return DatumGetBool(FunctionCall2Coll(&type->eq_opr_finfo, column->collation, a, b));
+}
+
+/* A NULL object assigns nothing.  "argument" is its name in SQL. */
+Assignments
+assignments_from_json(const Table *table, Jsonb *object, const char *argument)
+{
+	Assignments assignments = {0};
+	JsonbIterator *iterator;
+	JsonbIteratorToken token;
+	JsonbValue item;
+
+	if (object == NULL)
+		return assignments;
+	if (!JB_ROOT_IS_OBJECT(object))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must be a JSON object", argument),
+				errhint("Give a member for each column, as in {\"note\": \"paid\"}."));
+
+	assignments.columns = palloc(table->column_count * sizeof(Column *));
+	assignments.values = palloc(table->column_count * sizeof(NullableDatum));
+	iterator = JsonbIteratorInit(&object->root);
+	while ((token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE)
+	{
+		const Column *column;
+
+		if (token != WJB_KEY)
+			continue;
+		column =
+			table_column_named(table, (Bytes){item.val.string.val, item.val.string.len});
+		(void) JsonbIteratorNext(&iterator, &item, true);
+		assignments.columns[assignments.count] = column;
+		assignments.values[assignments.count++] = json_value_as(&item, column->type, -1);
+	}
+	return assignments;
+}
+
+/* The column's position, or -1. */
+int
+assignments_find(const Assignments *assignments, const Column *column)
+{
+	for (int i = 0; i < assignments->count; i++)
+		if (assignments->columns[i] == column)
+			return i;
+	return -1;
+}
+
+const Column *
+table_amount_column(const Table *table, const char *name)
+{
+	const Column *column = table_column(table, name);
+
+	if (column->type != NUMERICOID && !type_is_integer(column->type))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"%s\" of table \"%s\" cannot hold exact amounts",
+					   column->name, table->name),
+				errdetail("Its type is %s.", format_type_be(column->declared_type)),
+				errhint("Use a numeric or integer column."));
+	return column;
+}
+
+Numeric
+amount_value(const Column *column, Datum value)
+{
+	if (column->type == NUMERICOID)
+		return DatumGetNumeric(value);
+	return int64_to_numeric(integer_value(column->type, value));
+}

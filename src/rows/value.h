@@ -1,0 +1,39 @@
+/*
+ * value.h
+ *		Values of a user's columns.  Each has the column's base type, Column.type.
+ */
+#ifndef IDEM_VALUE_H
+#define IDEM_VALUE_H
+
+#include "utils/jsonb.h"
+#include "utils/numeric.h"
+
+#include "rows/table.h"
+
+/* Values for some columns of a row. */
+typedef struct Assignments
+{
+	int count;
+	const Column **columns;
+	NullableDatum *values;
+} Assignments;
+
+/* None of these rounds or truncates to the column's declared length or scale. */
+extern Datum value_from_text(const Column *column, Datum text_value);
+extern Datum value_from_type(const Column *column, Datum value, Oid type);
+extern Assignments assignments_from_json(const Table *table, Jsonb *object,
+										 const char *argument);
+extern int assignments_find(const Assignments *assignments, const Column *column);
+
+/* The same text under any settings, and for 7 and 7.0.  value_from_text() reads it. */
+extern char *value_text(const Column *column, Datum value);
+extern bool value_equal(const Column *column, Datum a, Datum b);
+
+extern bool type_is_integer(Oid type);
+extern int64 integer_value(Oid type, Datum value);
+
+/* Amounts live in numeric and integer columns; any other type raises 42804. */
+extern const Column *table_amount_column(const Table *table, const char *name);
+extern Numeric amount_value(const Column *column, Datum value);
+
+#endif
