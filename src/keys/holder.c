@@ -45,15 +45,16 @@ judge(Ticket ticket, const Record *found, TimestampTz now)
 	return found->finished ? STANDING_FINISHED : STANDING_HELD;
 }
 
-/* Is the version that we found still the latest, with nobody writing it? */
-static bool
-is_unchanged(Change *change)
+/*
+ * Whom we must wait for before locking in this mode.  A key-share lock would be
+ * granted beside a writer's lock, but might not reach the version being written.
+ */
+static TransactionId
+blocker_for(const Record *found, LockTupleMode mode)
 {
-	Record again;
-
-	return store_find_to_change(&change->store, &change->found.id, &again) &&
-		   !TransactionIdIsValid(again.row.writer) &&
-		   ItemPointerEquals(&again.row.tuple->t_self, &change->found.row.tuple->t_self);
+	if (mode == LockTupleExclusive || TransactionIdIsValid(found->row.writer))
+		return record_blocker(found);
+	return found->row.strong_locker;
 }
 
 /* Opens the store, and locks the record if the ticket still holds it. */
@@ -66,34 +67,29 @@ begin_change(Change *change, Ticket ticket, LockTupleMode mode)
 	store_open(&change->store, true);
 	while (store_find_to_change(&change->store, &ticket.id, found))
 	{
-		TransactionId blocker = found->row.writer;
+		TransactionId blocker = blocker_for(found, mode);
+		Standing standing;
 
 		CHECK_FOR_INTERRUPTS();
 		change->now = GetCurrentTimestamp();
-		if (!TransactionIdIsValid(blocker))
+		standing = judge(ticket, found, change->now);
+		if (standing != STANDING_HELD && !TransactionIdIsValid(found->row.writer))
+			return standing;
+
+		if (TransactionIdIsValid(blocker))
 		{
-			Standing standing = judge(ticket, found, change->now);
-
-			if (standing != STANDING_HELD)
-				return standing;
-
-			/* A key-share lock counts once it is seen on a version nobody is updating. */
-			if (mode == LockTupleKeyShare && record_is_ours(found))
-				return STANDING_HELD;
-			if (store_try_lock(&change->store, found, mode))
-			{
-				if (mode != LockTupleKeyShare)
-					return STANDING_HELD;
-				continue;
-			}
-
-			/* If what stopped us came after our look, the next look will show it. */
-			blocker = found->row.locker;
-			if (!TransactionIdIsValid(blocker) || !is_unchanged(change))
-				continue;
+			store_before_wait(&change->store);
+			wait_for_transaction(&budget, record_wait_subject(&ticket.id), blocker);
 		}
-		store_before_wait(&change->store);
-		wait_for_transaction(&budget, record_wait_subject(&ticket.id), blocker);
+		else if (mode == LockTupleKeyShare)
+		{
+			/* This lock counts once it is seen on a version that nobody is changing. */
+			if (record_is_ours(found))
+				return STANDING_HELD;
+			(void) store_try_lock(&change->store, found, mode);
+		}
+		else if (store_try_lock(&change->store, found, mode))
+			return STANDING_HELD;
 	}
 	return STANDING_LOST;
 }

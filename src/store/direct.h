@@ -67,6 +67,7 @@ typedef struct DirectRow
 	bool own_lock;		  /* this transaction has locked it */
 	TransactionId writer; /* another transaction inserting, updating or deleting it */
 	TransactionId locker; /* another transaction that has locked it */
+	TransactionId strong_locker; /* one whose lock is more than a key-share lock */
 } DirectRow;
 
 /* direct_open.c */

@@ -23,12 +23,16 @@
 #include "store/direct.h"
 
 static void
-note_locker(DirectRow *row, TransactionId xid)
+note_locker(DirectRow *row, TransactionId xid, bool key_share)
 {
 	if (TransactionIdIsCurrentTransactionId(xid))
 		row->own_lock = true;
 	else if (TransactionIdIsInProgress(xid))
+	{
 		row->locker = xid;
+		if (!key_share)
+			row->strong_locker = xid;
+	}
 }
 
 /* No snapshot reports those who have only locked a row. */
@@ -45,7 +49,8 @@ note_lockers(DirectRow *row)
 	if (!(infomask & HEAP_XMAX_IS_MULTI))
 	{
 		if (HEAP_XMAX_IS_LOCKED_ONLY(infomask))
-			note_locker(row, HeapTupleHeaderGetRawXmax(header));
+			note_locker(row, HeapTupleHeaderGetRawXmax(header),
+						HEAP_XMAX_IS_KEYSHR_LOCKED(infomask));
 		return;
 	}
 
@@ -54,7 +59,8 @@ note_lockers(DirectRow *row)
 	for (int i = 0; i < count; i++)
 	{
 		if (!ISUPDATE_from_mxstatus(members[i].status))
-			note_locker(row, members[i].xid);
+			note_locker(row, members[i].xid,
+						members[i].status == MultiXactStatusForKeyShare);
 	}
 }
 
