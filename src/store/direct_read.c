@@ -154,20 +154,24 @@ direct_find(DirectTable *table, const Datum *key, DirectRow *row)
 	return found;
 }
 
+/*
+ * Does a snapshot taken now see the row?  The scan is not given that snapshot, with
+ * which it would take predicate locks.
+ */
 static bool
-find_in_snapshot(DirectTable *table, const Datum *key, Snapshot unregistered,
-				 DirectRow *row)
+exists_now(DirectTable *table, const Datum *key)
 {
-	Snapshot snapshot = RegisterSnapshot(unregistered);
-	IndexScanDesc scan = begin_scan(table, snapshot);
-	bool found;
+	IndexScanDesc scan = begin_scan(table, SnapshotAny);
+	Snapshot latest;
+	bool found = false;
 
+	CommandCounterIncrement();
+	latest = RegisterSnapshot(GetLatestSnapshot());
 	aim_scan(table, scan, key);
-	found = index_getnext_slot(scan, ForwardScanDirection, table->slot);
-	if (found)
-		copy_row(table, row);
+	while (!found && index_getnext_slot(scan, ForwardScanDirection, table->slot))
+		found = table_tuple_satisfies_snapshot(table->rel, table->slot, latest);
 	index_endscan(scan);
-	UnregisterSnapshot(snapshot);
+	UnregisterSnapshot(latest);
 	return found;
 }
 
@@ -178,8 +182,7 @@ direct_find_surely(DirectTable *table, const Datum *key, DirectRow *row)
 	while (!direct_find(table, key, row))
 	{
 		CHECK_FOR_INTERRUPTS();
-		CommandCounterIncrement();
-		if (!find_in_snapshot(table, key, GetLatestSnapshot(), row))
+		if (!exists_now(table, key))
 			return false;
 	}
 	return true;
@@ -189,8 +192,20 @@ direct_find_surely(DirectTable *table, const Datum *key, DirectRow *row)
 bool
 direct_find_visible(DirectTable *table, const Datum *key, DirectRow *row)
 {
+	Snapshot snapshot;
+	IndexScanDesc scan;
+	bool found;
+
 	CommandCounterIncrement();
-	return find_in_snapshot(table, key, GetTransactionSnapshot(), row);
+	snapshot = RegisterSnapshot(GetTransactionSnapshot());
+	scan = begin_scan(table, snapshot);
+	aim_scan(table, scan, key);
+	found = index_getnext_slot(scan, ForwardScanDirection, table->slot);
+	if (found)
+		copy_row(table, row);
+	index_endscan(scan);
+	UnregisterSnapshot(snapshot);
+	return found;
 }
 
 /*
