@@ -196,6 +196,11 @@ direct_find_visible(DirectTable *table, const Datum *key, DirectRow *row)
 	IndexScanDesc scan;
 	bool found;
 
+	/* Writers go past their snapshot, which then still shows an older version too. */
+	if (IsolationUsesXactSnapshot() && TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
+		direct_find(table, key, row) && row->own_write)
+		return true;
+
 	CommandCounterIncrement();
 	snapshot = RegisterSnapshot(GetTransactionSnapshot());
 	scan = begin_scan(table, snapshot);
