@@ -91,12 +91,24 @@ put_identity(Row *row, const RecordId *id)
 	put(row, COL_TENANT, true, packed(id->tenant));
 }
 
+/*
+ * A restored row has long headers.  Packing them would look like a change of the
+ * key, which is not HOT and waits for idem_hold().
+ */
 static void
-record_to_row(const Record *record, Row *row)
+keep_identity(Row *row, Store *store, const Record *old)
+{
+	for (int column = COL_KIND; column <= COL_TENANT; column++)
+		row->values[column] =
+			heap_getattr(old->row.tuple, column + 1, RelationGetDescr(store->rel),
+						 &row->nulls[column]);
+}
+
+static void
+put_state(Row *row, const Record *record)
 {
 	Bytes digest = {(const char *) record->fingerprint.digest.bytes, DIGEST_BYTES};
 
-	put_identity(row, &record->id);
 	put(row, COL_CREATED_AT, true, TimestampTzGetDatum(record->created_at));
 	put(row, COL_HOLDER, record->holder != NO_HOLDER, Int64GetDatum(record->holder));
 	put(row, COL_ATTEMPT, true, Int32GetDatum(record->attempt));
@@ -237,7 +249,8 @@ store_insert_if_absent(Store *store, const Record *record)
 {
 	Row row;
 
-	record_to_row(record, &row);
+	put_identity(&row, &record->id);
+	put_state(&row, record);
 	return direct_insert_if_absent(store, row.values, row.nulls);
 }
 
@@ -252,7 +265,8 @@ store_replace(Store *store, const Record *locked, const Record *record)
 {
 	Row row;
 
-	record_to_row(record, &row);
+	keep_identity(&row, store, locked);
+	put_state(&row, record);
 	direct_replace(store, &locked->row, row.values, row.nulls);
 }
 
