@@ -24,10 +24,7 @@ forget_table(Datum arg, Oid relid)
 	DirectDefinition *definition = (DirectDefinition *) DatumGetPointer(arg);
 
 	if (!OidIsValid(relid) || relid == definition->relid)
-	{
 		definition->relid = InvalidOid;
-		definition->last_writer = InvalidTransactionId;
-	}
 }
 
 pg_noreturn static void
@@ -148,6 +145,7 @@ direct_open(DirectTable *table, DirectDefinition *definition, bool for_write)
 		check_columns(table->rel, definition);
 		learn_primary_key(definition, table->primary_key);
 		definition->relid = RelationGetRelid(table->rel);
+		definition->last_writer = InvalidTransactionId;
 	}
 	table->slot = table_slot_create(table->rel, NULL);
 }
