@@ -130,6 +130,19 @@ form_row(DirectTable *table, Datum *values, bool *nulls)
 }
 
 /*
+ * Updating a row of our own costs a combo command id until commit, one for each pair
+ * of commands.  So rows belong to the calling statement, as an INSERT's would, and
+ * however many it claims and finishes, the pair is the same.
+ */
+static CommandId
+command_of_statement(void)
+{
+	CommandId current = GetCurrentCommandId(true);
+
+	return ActiveSnapshotSet() ? GetActiveSnapshot()->curcid : current;
+}
+
+/*
  * Inserts as ON CONFLICT DO NOTHING does, but returns false for an uncommitted twin
  * as well.  The loser of a race withdraws its row at once, so two rivals never wait
  * for each other, and no lock is left behind for the key.
@@ -142,7 +155,7 @@ direct_insert_if_absent(DirectTable *table, Datum *values, bool *nulls)
 	uint32 token = SpeculativeInsertionLockAcquire(xid);
 	bool inserted;
 
-	table_tuple_insert_speculative(table->rel, slot, GetCurrentCommandId(true), 0, NULL,
+	table_tuple_insert_speculative(table->rel, slot, command_of_statement(), 0, NULL,
 								   token);
 	inserted = index_row(table, TU_All, true);
 	table_tuple_complete_speculative(table->rel, slot, token, inserted);
@@ -160,7 +173,8 @@ direct_insert_if_absent(DirectTable *table, Datum *values, bool *nulls)
 static CommandId
 command_for(const DirectRow *row)
 {
-	if (row->own_write)
+	if (row->own_write &&
+		HeapTupleHeaderGetCmin(row->tuple->t_data) >= GetCurrentCommandId(false))
 		CommandCounterIncrement();
 	return GetCurrentCommandId(true);
 }
