@@ -18,7 +18,19 @@ CREATE TABLE idem.keys (
     progress    jsonb,
     response    jsonb,
     body        bytea
-) WITH (fillfactor = 90);
+);
+
+-- The spare tenth of a page lets a finish stay on it. Every row is deleted in the
+-- end, so vacuum sooner than by default; and never truncate, which locks out every
+-- claim to give back space that is about to be needed again.
+ALTER TABLE idem.keys SET (
+    fillfactor = 90,
+    autovacuum_vacuum_scale_factor = 0.05,
+    autovacuum_vacuum_threshold = 1000,
+    vacuum_truncate = false,
+    toast.autovacuum_vacuum_scale_factor = 0.05,
+    toast.vacuum_truncate = false
+);
 
 -- A rival reads these from an uncommitted row, whose toast it could not read.
 ALTER TABLE idem.keys
