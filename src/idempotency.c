@@ -9,6 +9,8 @@
 #include "common/compat.h"
 #include "common/settings.h"
 #include "keys/durability.h"
+#include "store/record.h"
+#include "upkeep/purge_schedule.h"
 
 PG_MODULE_MAGIC;
 
@@ -17,4 +19,5 @@ _PG_init(void)
 {
 	settings_init();
 	durability_init();
+	store_write_hook = purge_start_if_due;
 }

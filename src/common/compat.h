@@ -42,6 +42,10 @@ typedef bool TU_UpdateIndexes;
 
 #if PG_VERSION_NUM < 170000
 #define index_insert_cleanup(index, info) ((void) 0)
+#define disable_transaction_timeout() ((void) 0)
+#else
+#define disable_transaction_timeout()                                                    \
+	SetConfigOption("transaction_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE)
 #endif
 
 #if PG_VERSION_NUM < 180000

@@ -55,6 +55,8 @@ static const DirectColumn columns[COLUMN_COUNT] = {
 static DirectDefinition keys_table = {
 	.name = "keys", .columns = columns, .column_count = COLUMN_COUNT};
 
+void (*store_write_hook)(void);
+
 typedef struct Row
 {
 	Datum values[COLUMN_COUNT];
@@ -197,6 +199,8 @@ find(Store *store, const RecordId *id, Record *record,
 void
 store_open(Store *store, bool for_write)
 {
+	if (for_write && store_write_hook != NULL)
+		store_write_hook();
 	direct_open(store, &keys_table, for_write);
 }
 
@@ -274,4 +278,20 @@ void
 store_delete(Store *store, const Record *locked)
 {
 	direct_delete(store, &locked->row);
+}
+
+SweepAccess
+store_reserve_for_sweep(void)
+{
+	return sweep_reserve(&keys_table);
+}
+
+void
+store_sweep(Sweep *sweep, TimestampTz expired_by, TimestampTz pause_at)
+{
+	Store store;
+
+	direct_open(&store, &keys_table, true);
+	sweep_continue(sweep, store.rel, COL_EXPIRES_AT + 1, expired_by, pause_at);
+	direct_close(&store);
 }

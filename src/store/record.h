@@ -12,6 +12,7 @@
 #include "common/clock.h"
 #include "common/fingerprint.h"
 #include "store/direct.h"
+#include "store/sweep.h"
 
 /* Stored in idem.keys.kind and in tickets. */
 typedef enum RecordKind
@@ -55,6 +56,9 @@ typedef struct Record
 
 typedef DirectTable Store;
 
+/* Called whenever the store is opened for writing, other than to sweep it. */
+extern void (*store_write_hook)(void);
+
 extern void store_open(Store *store, bool for_write);
 extern void store_close(Store *store);
 extern void store_before_wait(Store *store);
@@ -71,5 +75,8 @@ extern bool store_try_lock(Store *store, const Record *found, LockTupleMode mode
 
 extern void store_replace(Store *store, const Record *locked, const Record *record);
 extern void store_delete(Store *store, const Record *locked);
+
+extern SweepAccess store_reserve_for_sweep(void);
+extern void store_sweep(Sweep *sweep, TimestampTz expired_by, TimestampTz pause_at);
 
 #endif
