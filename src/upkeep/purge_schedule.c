@@ -33,6 +33,9 @@
 /* The pg_advisory_lock() family puts 1 or 2 in this field, so users cannot collide. */
 #define SCHEDULE_LOCK_SPACE 0x4944
 
+/* However short the interval, a worker gets this long to take the lock. */
+#define WORKER_START_TIME USECS_PER_SEC
+
 typedef struct Schedule
 {
 	TimestampTz started_at; /* when a backend last asked for a worker */
@@ -100,7 +103,7 @@ take_turn(Duration interval)
 	if (schedule.started_at <= now && now < due)
 		return due - now;
 
-	(void) write_schedule((Schedule){.started_at = now});
+	(void) write_schedule((Schedule){.started_at = now, .rest = WORKER_START_TIME});
 	return 0;
 }
 
