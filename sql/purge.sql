@@ -36,6 +36,11 @@ SELECT idem_purge(NULL);
 ROLLBACK;
 SELECT idem_purge(1999), idem_purge(1999), idem_purge(1999);
 
+-- Purged keys are new again, although the index still lists them.
+SELECT count(*) FILTER (WHERE is_new)
+FROM idem_once_many('purge', ARRAY(SELECT generate_series(1, 5000)::text));
+TRUNCATE idem.keys;
+
 -- A transaction's own records never expire under it, from a subtransaction either.
 BEGIN;
 SELECT ticket FROM idem_claim('purge', 'own', ttl => '1 microsecond') \gset

@@ -106,6 +106,17 @@ aim_scan(DirectTable *table, IndexScanDesc scan, const Datum *key)
 	index_rescan(scan, definition->key_template, definition->key_count, NULL, 0);
 }
 
+/* A B-tree scan allocates when it first meets a dead row, and keeps that to its end. */
+static bool
+advance_scan(DirectTable *table)
+{
+	MemoryContext caller = MemoryContextSwitchTo(table->context);
+	bool found = index_getnext_slot(table->scan, ForwardScanDirection, table->slot);
+
+	MemoryContextSwitchTo(caller);
+	return found;
+}
+
 /* Drops the scan and its buffer pins, which would hold up VACUUM during a wait. */
 void
 direct_end_scan(DirectTable *table)
@@ -135,7 +146,7 @@ direct_find(DirectTable *table, const Datum *key, DirectRow *row)
 	}
 
 	aim_scan(table, table->scan, key);
-	while (index_getnext_slot(table->scan, ForwardScanDirection, table->slot))
+	while (advance_scan(table))
 	{
 		if (TransactionIdIsValid(table->dirty.xmin) && table->dirty.speculativeToken != 0)
 		{
