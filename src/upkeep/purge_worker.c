@@ -18,6 +18,7 @@
 #include "storage/lock.h"
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
+#include "utils/pg_rusage.h"
 #include "utils/snapmgr.h"
 
 #include "common/settings.h"
@@ -164,8 +165,11 @@ rest_after(const Sweep *sweep)
 void
 idem_purge_worker_main(Datum database)
 {
+	PGRUsage usage;
 	Sweep sweep;
+	Duration rest;
 
+	pg_rusage_init(&usage);
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	pqsignal(SIGTERM, die);
 	BackgroundWorkerUnblockSignals();
@@ -175,9 +179,12 @@ idem_purge_worker_main(Datum database)
 	MemoryContextSwitchTo(TopMemoryContext);
 	sweep_begin(&sweep, PG_INT64_MAX);
 	run_pass(&sweep);
-	purge_schedule_set_rest(rest_after(&sweep));
+	rest = rest_after(&sweep);
+	purge_schedule_set_rest(rest);
 
 	ereport(DEBUG1,
-			errmsg_internal("idempotency purge removed %lld records from %u blocks",
-							(long long) sweep.deleted, sweep.blocks_swept));
+			errmsg_internal("idempotency purge removed %lld records from %u blocks, "
+							"and rests %lld ms; %s",
+							(long long) sweep.deleted, sweep.blocks_swept,
+							(long long) (rest / USECS_PER_MSEC), pg_rusage_show(&usage)));
 }
