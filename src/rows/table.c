@@ -4,7 +4,7 @@
  *
  * The table is locked before the cache is consulted, so any DDL that committed has
  * been noticed.  An invalidation only marks a description.  One that is stale or
- * crowded out is handed to the transaction's memory context and not freed, because
+ * crowded out is freed only when the memory of each caller that resolved it is, because
  * a call further up the stack, whose statement fired a trigger, may be using it.
  */
 #include "postgres.h"
@@ -31,6 +31,7 @@ typedef struct CachedTable
 {
 	dlist_node node;
 	MemoryContext context;
+	int references; /* the cache has one, and each caller another */
 	bool stale;
 	bool names_types; /* its statements may spell out the name of an enum */
 	Table table;
@@ -162,6 +163,7 @@ describe_keys(Table *table, Relation relation)
 
 		if (key != NULL)
 			table->keys = lappend(table->keys, key);
+		table->has_deferrable_index |= !index->rd_index->indimmediate;
 		index_close(index, AccessShareLock);
 	}
 }
@@ -214,11 +216,31 @@ describe_table(Oid oid)
 }
 
 static void
+release(void *arg)
+{
+	CachedTable *entry = arg;
+
+	if (--entry->references == 0)
+		MemoryContextDelete(entry->context);
+}
+
+static const Table *
+lend(CachedTable *entry)
+{
+	MemoryContextCallback *callback = palloc(sizeof(MemoryContextCallback));
+
+	*callback = (MemoryContextCallback){.func = release, .arg = entry};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, callback);
+	entry->references++;
+	return &entry->table;
+}
+
+static void
 retire(CachedTable *entry)
 {
 	dlist_delete(&entry->node);
 	cached_count--;
-	MemoryContextSetParent(entry->context, TopTransactionContext);
+	release(entry);
 }
 
 static CachedTable *
@@ -265,7 +287,7 @@ table_resolve(Oid oid, LOCKMODE mode, WaitBudget *budget)
 	if (entry != NULL && !entry->stale)
 	{
 		dlist_move_head(&cached_tables, &entry->node);
-		return &entry->table;
+		return lend(entry);
 	}
 	if (entry != NULL)
 		retire(entry);
@@ -277,7 +299,8 @@ table_resolve(Oid oid, LOCKMODE mode, WaitBudget *budget)
 	MemoryContextSetParent(entry->context, CacheMemoryContext);
 	dlist_push_head(&cached_tables, &entry->node);
 	cached_count++;
-	return &entry->table;
+	entry->references = 1;
+	return lend(entry);
 }
 
 const Column *

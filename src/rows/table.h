@@ -2,8 +2,8 @@
  * table.h
  *		What we know about a user's table: its columns and its unique keys.
  *
- * A Table and all that it points to stay readable until the transaction ends, but
- * DDL makes them stale, so resolve the table again in each call.  That is cheap.
+ * A Table and all that it points to last as long as the memory context in which it was
+ * resolved.  DDL makes them stale, so resolve the table again in each call.
  */
 #ifndef IDEM_TABLE_H
 #define IDEM_TABLE_H
@@ -46,6 +46,7 @@ typedef struct Table
 	const char *sql_name; /* qualified and quoted */
 	bool partitioned;
 	bool may_have_heirs; /* by INHERITS, which no unique index spans */
+	bool has_deferrable_index;
 	int column_count;
 	Column *columns;
 	List *keys;
