@@ -13,6 +13,12 @@
 
 #include "keys/batch.h"
 
+/*
+ * After this many new keys in a row, the next is inserted without a look.  That saves
+ * a descent of the index, and the streak bounds the dead rows that wrong guesses leave.
+ */
+#define NEW_KEYS_TO_EXPECT_MORE 8
+
 typedef struct SortKey
 {
 	uint64 prefix; /* settles most comparisons without touching the key */
@@ -64,6 +70,7 @@ batch_claim(Claim claim, const Bytes *keys, int count, WaitBudget *budget)
 		CurrentMemoryContext, "idempotency batch key", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller;
 	Store store;
+	int new_streak = 0;
 
 	store_open(&store, true);
 	caller = MemoryContextSwitchTo(per_key);
@@ -74,7 +81,9 @@ batch_claim(Claim claim, const Bytes *keys, int count, WaitBudget *budget)
 		if (i > 0 && bytes_equal(*order[i].key, *order[i - 1].key))
 			continue;
 		claim.id.key = *order[i].key;
+		claim.expect_new = new_streak >= NEW_KEYS_TO_EXPECT_MORE;
 		claim_acquire_in(&store, &claim, budget, &result);
+		new_streak = claim_acquired(&result) ? new_streak + 1 : 0;
 		is_new[order[i].key - keys] = claim_acquired(&result);
 		MemoryContextReset(per_key);
 	}

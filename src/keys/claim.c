@@ -128,11 +128,11 @@ void
 claim_acquire_in(Store *store, const Claim *claim, WaitBudget *budget,
 				 ClaimResult *result)
 {
-	for (;;)
+	for (bool look = !claim->expect_new;; look = true)
 	{
 		Record record;
 		const Record *found =
-			store_find_to_insert(store, &claim->id, &record) ? &record : NULL;
+			look && store_find_to_insert(store, &claim->id, &record) ? &record : NULL;
 		TimestampTz now = GetCurrentTimestamp();
 
 		CHECK_FOR_INTERRUPTS();

@@ -17,6 +17,7 @@ typedef struct Claim
 	const pg_uuid_t *nonce;
 	TimestampTz not_after; /* a free record may not be taken from then on */
 	bool finish_at_once;   /* there will be no response, so no ticket is needed */
+	bool expect_new; /* try inserting before looking; a wrong guess leaves a dead row */
 } Claim;
 
 typedef enum Verdict
