@@ -20,11 +20,13 @@ CREATE TABLE idem.keys (
     body        bytea
 );
 
--- The spare tenth of a page lets a finish stay on it. Every row is deleted in the
--- end, so vacuum sooner than by default; and never truncate, which locks out every
--- claim to give back space that is about to be needed again.
+-- Spare room lets a finish stay on its page. The fillfactor must be above 90, where
+-- pruning begins, or inserts leave each page while it is still half dead claims.
+--
+-- Every row is deleted in the end, so vacuum sooner than by default. Never truncate,
+-- which locks out every claim to give back space that will be needed again.
 ALTER TABLE idem.keys SET (
-    fillfactor = 90,
+    fillfactor = 95,
     autovacuum_vacuum_scale_factor = 0.05,
     autovacuum_vacuum_threshold = 1000,
     vacuum_truncate = false,
