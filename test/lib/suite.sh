@@ -24,3 +24,13 @@ use_new_database() {
 sql() {
 	psql -X -q -At -v ON_ERROR_STOP=1 "$@"
 }
+
+# For suites whose tests look at expired records, and may outlast purge_interval.
+suspend_background_purge() {
+	alter_system 'SET idempotency.purge_interval = 0'
+	trap "alter_system 'RESET idempotency.purge_interval'" EXIT
+}
+
+alter_system() {
+	sql -d postgres -c "LOAD 'idempotency'" -c "ALTER SYSTEM $1" -c 'SELECT pg_reload_conf()' >/dev/null
+}
