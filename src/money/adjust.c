@@ -69,7 +69,8 @@ refuse_rounding(const Column *column, Numeric delta)
 	if (compare_numbers(DatumGetNumeric(stored), delta) != 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("column \"%s\" would round the amount %s", column->name,
-					   numeric_normalize(delta)),
+					   numeric_normalize(DatumGetNumeric(
+						   DirectFunctionCall1(numeric_abs, NumericGetDatum(delta))))),
 				errdetail("Its type is %s.",
 						  format_type_with_typemod(column->type, column->typmod)),
 				errhint("Give amounts in the column's unit, and round them yourself."));

@@ -168,8 +168,13 @@ inspect(Transition *transition, bool lock)
 }
 
 static void
-refuse_changed_guards(const Transition *transition, const Guards *guards)
+refuse_setting_twice(const Transition *transition, const Guards *guards)
 {
+	if (transition->status == transition->version)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("column \"%s\" cannot be both the status and the version",
+					   transition->status->name),
+				errhint("Check status_column and version_column."));
 	for (int i = 0; i < guards->count; i++)
 		if (assignments_find(&transition->changes, guards->columns[i]) >= 0)
 			ereport(
@@ -184,7 +189,7 @@ transition_try(Transition *transition)
 {
 	Guards guards = guards_of(transition);
 
-	refuse_changed_guards(transition, &guards);
+	refuse_setting_twice(transition, &guards);
 	if (!update_if_qualified(transition, &guards))
 	{
 		TransitionResult result = inspect(transition, false);
