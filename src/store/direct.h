@@ -71,6 +71,7 @@ typedef struct DirectRow
 } DirectRow;
 
 /* direct_open.c */
+extern Oid direct_table_oid(const DirectDefinition *definition);
 extern void direct_open(DirectTable *table, DirectDefinition *definition, bool for_write);
 extern void direct_close(DirectTable *table);
 

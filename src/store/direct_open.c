@@ -8,8 +8,8 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_am.h"
-#include "nodes/makefuncs.h"
 #include "storage/lmgr.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -117,6 +117,31 @@ open_remembered(const DirectDefinition *definition, LOCKMODE mode)
 	return NULL;
 }
 
+/* Returns InvalidOid if there is no such table. */
+Oid
+direct_table_oid(const DirectDefinition *definition)
+{
+	return get_relname_relid(definition->name, get_namespace_oid("idem", true));
+}
+
+/* Unlike table_openrv(), this needs no right on the schema, which callers lack. */
+static Relation
+open_by_name(const DirectDefinition *definition, LOCKMODE mode)
+{
+	Oid relid;
+
+	while (OidIsValid(relid = direct_table_oid(definition)))
+	{
+		LockRelationOid(relid, mode);
+		if (relid == direct_table_oid(definition))
+			return table_open(relid, NoLock);
+		UnlockRelationOid(relid, mode);
+	}
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+			errmsg("table \"idem.%s\" does not exist", definition->name),
+			errhint("The extension's schema and tables cannot be renamed."));
+}
+
 void
 direct_open(DirectTable *table, DirectDefinition *definition, bool for_write)
 {
@@ -135,8 +160,7 @@ direct_open(DirectTable *table, DirectDefinition *definition, bool for_write)
 	table->rel = open_remembered(definition, table->lock_mode);
 	remembered = table->rel != NULL;
 	if (!remembered)
-		table->rel = table_openrv(makeRangeVar("idem", pstrdup(definition->name), -1),
-								  table->lock_mode);
+		table->rel = open_by_name(definition, table->lock_mode);
 
 	check_plain_table(table->rel);
 	open_primary_key(table);

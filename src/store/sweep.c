@@ -21,12 +21,10 @@
 #include "access/syncscan.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
-#include "catalog/namespace.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -61,7 +59,7 @@ sweep_begin(Sweep *sweep, int64 max_rows)
 SweepAccess
 sweep_reserve(const DirectDefinition *definition)
 {
-	Oid relid = get_relname_relid(definition->name, get_namespace_oid("idem", true));
+	Oid relid = direct_table_oid(definition);
 
 	if (!OidIsValid(relid))
 		return SWEEP_TABLE_GONE;
