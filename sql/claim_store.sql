@@ -14,13 +14,13 @@ LANGUAGE sql AS $$
     GROUP BY 1 ORDER BY 1
 $$;
 
--- A finish is a HOT update, also of a row that came from a dump.
-SELECT ticket FROM idem_claim('restored', 'k') \gset
-WITH dumped AS (DELETE FROM idem.keys RETURNING keys::text AS line)
-INSERT INTO idem.keys SELECT (line::idem.keys).* FROM dumped;
+-- A finish is a HOT update. So is a takeover, even of a row that COPY wrote in its own way.
+COPY idem.keys (kind, scope, tenant, key, attempt, finished, created_at, expires_at) FROM stdin;
+k	restored		k	1	f	2020-01-01	infinity
+\.
 BEGIN;
 SELECT pg_stat_get_xact_tuples_hot_updated('idem.keys'::regclass) AS before \gset
-SELECT idem_finish(:'ticket', '0');
+SELECT outcome, idem_finish(ticket, '0') FROM idem_claim('restored', 'k');
 SELECT * FROM run('hot', 10);
 SELECT pg_stat_get_xact_tuples_hot_updated('idem.keys'::regclass) - :before AS hot_updates;
 COMMIT;
@@ -104,6 +104,7 @@ FROM unnest(ARRAY['ALTER TABLE idem.keys ENABLE ROW LEVEL SECURITY',
                   'CREATE RULE r AS ON INSERT TO idem.keys DO INSTEAD NOTHING',
                   'ALTER TABLE idem.keys SET UNLOGGED',
                   'ALTER TABLE idem.keys RENAME TO old; CREATE VIEW idem.keys AS TABLE idem.old',
+                  'ALTER TABLE idem.keys RENAME TO old',
                   'ALTER TABLE idem.keys ADD CHECK (attempt < 5)',
                   'ALTER TABLE idem.keys ADD EXCLUDE (nonce WITH =)',
                   'ALTER TABLE idem.keys ADD note text',

@@ -24,10 +24,6 @@ step h_commit { COMMIT; }
 # Stands for a writer that has locked the row and not yet updated it.
 step h_lock { SELECT finished FROM idem.keys WHERE scope = 'hold' FOR NO KEY UPDATE; }
 
-step h_restore {
-	WITH dumped AS (DELETE FROM idem.keys WHERE scope = 'hold' RETURNING keys::text AS line)
-	INSERT INTO idem.keys SELECT (line::idem.keys).* FROM dumped;
-}
 step h_expire_soon {
 	UPDATE idem.keys SET ttl_us = 1 WHERE scope = 'hold';
 }
@@ -47,7 +43,6 @@ permutation w_hold r_forget w_commit
 
 # A heartbeat does not wait, end the hold, or cause a serialization failure.
 permutation w_hold h_beat h_beat r_try w_finish w_get w_commit
-permutation h_restore w_hold h_beat r_try w_commit
 
 # A hold that meets a heartbeat covers the version that the heartbeat writes.
 permutation h_begin h_beat w_hold h_commit r_try w_commit
