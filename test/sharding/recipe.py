@@ -66,7 +66,8 @@ class Storm:
     def send(self, connection, tenant, key):
         try:
             (response,) = connection.execute(
-                "SELECT create_order(%s, %s, %s)", [tenant, key, Jsonb({"sku": key})]).fetchone()
+                "SELECT create_order(%s, %s, %s)", [tenant, key, Jsonb({"sku": key})]
+            ).fetchone()
         except psycopg.Error as error:
             self.errors[tenant].append(error.sqlstate)
             return
@@ -80,7 +81,9 @@ class Storm:
             while not self.over:
                 tenant = choices.choice(self.tenants)
                 newest = self.answered[tenant] // CLIENTS
-                self.send(connection, tenant, str(choices.choice([newest, choices.randint(0, newest)])))
+                self.send(
+                    connection, tenant, str(choices.choice([newest, choices.randint(0, newest)]))
+                )
 
     @contextlib.contextmanager
     def raging(self):
@@ -103,15 +106,22 @@ class Storm:
 class Recipe(unittest.TestCase):
     def assert_once_each(self, storm, homes):
         """Every key has one order, the one in all its responses, and one record beside it."""
-        told = sorted((homes[tenant], tenant, key, order)
-                      for (tenant, key), orders in storm.responses.items() for order in orders)
+        told = sorted(
+            (homes[tenant], tenant, key, order)
+            for (tenant, key), orders in storm.responses.items()
+            for order in orders
+        )
         self.assertEqual(len(told), len(storm.responses))
         for statement in (
             "SELECT tenant, sku, id::text FROM orders",
             "SELECT tenant, key, response->>'order_id' FROM idem.keys",
         ):
-            stored = sorted((number, *row) for number, shard in enumerate(shards)
-                            for row in query(shard, statement) if row[0] in homes)
+            stored = sorted(
+                (number, *row)
+                for number, shard in enumerate(shards)
+                for row in query(shard, statement)
+                if row[0] in homes
+            )
             self.assertEqual(stored, told)
 
     def test_storm(self):
