@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import psycopg
+
 # Signal 9 is one of the faults. Any other death of a backend is the product's.
 LOG_ALARM = re.compile(r"PANIC|TRAP|terminated by signal (?!9:)|WARNING: .*(leak|not closed)")
 EXAMPLES = 5
@@ -29,7 +31,15 @@ def report(rule, examples):
     return not examples
 
 
-def check(cluster, histories):
+def violations(connection, view):
+    """amcheck reports some damage by raising an error."""
+    try:
+        return [row for (row,) in connection.execute(f"SELECT to_json(v)::text FROM {view} v")]
+    except psycopg.Error as error:
+        return [str(error)]
+
+
+def check(cluster, histories, maintenance_errors):
     """Prints a line for each rule, and returns whether all of them hold."""
     with cluster.connect() as connection:
         load_history(connection, histories)
@@ -38,13 +48,7 @@ def check(cluster, histories):
             "SELECT oid::regclass::text AS view, obj_description(oid, 'pg_class') FROM pg_class"
             " WHERE relnamespace = 'violation'::regnamespace ORDER BY oid"
         ).fetchall()
-        results = [
-            report(
-                rule,
-                [row for (row,) in connection.execute(f"SELECT to_json(v)::text FROM {view} v")],
-            )
-            for view, rule in views
-        ]
+        results = [report(rule, violations(connection, view)) for view, rule in views]
 
     alarms = [
         line
@@ -53,4 +57,5 @@ def check(cluster, histories):
         if LOG_ALARM.search(line)
     ]
     results.append(report("no server crashed or leaked by itself", alarms))
+    results.append(report("purge, VACUUM and REINDEX raised no error", maintenance_errors))
     return all(results)

@@ -86,8 +86,11 @@ class Cluster:
         )
 
     def fail_over(self):
-        """Commits wait, unacknowledged, until the new primary has a standby of its own."""
-        self.primary.crash()
+        """Promotes first, so that whatever the old primary acknowledges by itself is lost.
+
+        Commits then wait, unacknowledged, until the new primary has a standby of its own.
+        """
         run("pg_ctl", "promote", "-D", self.standby.data)
+        self.primary.crash()
         self.primary, self.standby = self.standby, self.primary
         self._make_standby()

@@ -116,15 +116,20 @@ def reindex_concurrently(connection):
 
 
 def maintain(cluster, shared, operations_apart):
-    """Runs each task in turn until the clients stop, and counts those that were not cut short."""
+    """Runs each task in turn until the clients stop, and returns a count of each, and any errors."""
     done = Counter()
+    errors = []
     due = 0
     for task in itertools.cycle([purge, vacuum, reindex_concurrently]):
         while shared.progress() < due and not shared.stop.value:
             time.sleep(0.05)
         if shared.stop.value:
-            return done
+            return done, errors
         due = shared.progress() + operations_apart
-        with contextlib.suppress(psycopg.OperationalError), cluster.connect() as connection:
-            task(connection)
+        try:
+            with cluster.connect() as connection:
+                task(connection)
             done[task.__name__] += 1
+        except psycopg.Error as error:
+            if error.sqlstate is not None:  # more than a server that went away
+                errors.append(f"{task.__name__}: {error.diag.message_primary}")

@@ -43,7 +43,7 @@ def listed(counts):
 
 
 def torture(cluster, options, histories):
-    """Spreads the faults evenly over the operations, with some work between any two."""
+    """Spreads the faults evenly over the operations, and returns the errors of maintenance."""
     shared = Shared(options.clients)
     clients = [
         multiprocessing.Process(
@@ -85,7 +85,9 @@ def torture(cluster, options, histories):
         f" in {time.monotonic() - started:.0f} s, seed {options.seed}"
     )
     print(f"{faults.done.total()} faults: {listed(faults.done)}")
-    print(f"maintenance: {listed(maintenance.result())}")
+    tasks, errors = maintenance.result()
+    print(f"maintenance: {listed(tasks)}")
+    return errors
 
 
 def main():
@@ -94,7 +96,7 @@ def main():
     with Cluster(options.work, options.logs) as cluster:
         with cluster.connect() as connection:
             connection.execute((Path(__file__).parent / "workloads.sql").read_text())
-        torture(cluster, options, histories)
+        maintenance_errors = torture(cluster, options, histories)
         # A backend whose client hung up may still be committing.
         wait_until(
             lambda: (
@@ -104,7 +106,7 @@ def main():
             ),
             "backends to exit",
         )
-        return 0 if check(cluster, histories) else 1
+        return 0 if check(cluster, histories, maintenance_errors) else 1
 
 
 if __name__ == "__main__":
