@@ -7,7 +7,7 @@ and comes back with a ticket whose lease may have run out.
 import uuid
 
 PAST_THE_LEASE = 0.25  # lease() in workloads.sql is 0.1 s
-LOCKS = 4
+LOCKS = 32
 EXPIRING_KEYS = 200
 
 
@@ -96,7 +96,8 @@ def lease(client):
 
 
 def lock(client):
-    name = client.random.randrange(LOCKS)
+    # Four names are in demand at a time, while the others expire and are purged.
+    name = (client.shared.progress() // 500 + client.random.randrange(4)) % LOCKS
     reply = client.call("lock_acquire", name)
     if not acquired(reply):
         client.call("lock_extend", name)

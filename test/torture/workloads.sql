@@ -161,7 +161,7 @@ CREATE TABLE last_holders (name bigint PRIMARY KEY, ticket text, since timestamp
 CREATE FUNCTION lock_acquire(op bigint, name bigint, text) RETURNS answer LANGUAGE plpgsql AS $$
 DECLARE l record;
 BEGIN
-    SET LOCAL idempotency.ttl = '10ms';  -- so that fences must outlive the lock's record
+    SET LOCAL idempotency.ttl = '1s';  -- so that fences must outlive the lock's record
     SET LOCAL synchronous_commit = off;
     SELECT * INTO l FROM idem_try_lock(name::text, lease());
     IF l.acquired THEN
