@@ -1,6 +1,7 @@
 -- The library checks the layout of these tables when it opens them, and finds the
 -- indexes on references and ids by name. They have no foreign keys, which would get
--- in the way of a parallel restore.
+-- in the way of a parallel restore. The flow leads no index, so that most comparisons
+-- end at the first column.
 
 -- The table is kept by name: a regclass would fail to restore once it was dropped.
 CREATE TABLE idem.flows (
@@ -41,7 +42,7 @@ CREATE TABLE idem.payments (
     refunded         numeric NOT NULL,
     attention        text COLLATE "C",
     note             text,
-    PRIMARY KEY (flow, order_ref, attempt)
+    PRIMARY KEY (order_ref, flow, attempt)
 ) WITH (fillfactor = 90);
 CREATE UNIQUE INDEX payments_provider_ref ON idem.payments (provider_ref, flow);
 CREATE UNIQUE INDEX payments_payment_id ON idem.payments (payment_id, flow)
@@ -74,7 +75,7 @@ CREATE TABLE idem.refunds (
     state        text COLLATE "C" NOT NULL,
     amount       numeric NOT NULL,
     note         text,
-    PRIMARY KEY (flow, provider_ref, key, attempt)
+    PRIMARY KEY (provider_ref, flow, key, attempt)
 ) WITH (fillfactor = 90);
 CREATE UNIQUE INDEX refunds_refund_id ON idem.refunds (refund_id, flow);
 CREATE INDEX refunds_outstanding ON idem.refunds (lease_until) WHERE lease_until IS NOT NULL;

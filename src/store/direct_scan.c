@@ -78,14 +78,20 @@ scan(DirectTable *table, const DirectSearch *search, Snapshot snapshot)
 	ScanKeyData keys[DIRECT_MAX_KEY_COLUMNS];
 	IndexScanDesc index_scan;
 	List *rows = NIL;
+	int count = 0;
 
 	for (int i = 0; i < search->key_count; i++)
-		ScanKeyInit(&keys[i], (AttrNumber) (i + 1), BTEqualStrategyNumber, F_TEXTEQ,
-					PointerGetDatum(cstring_to_text_with_len(search->key[i].data,
-															 search->key[i].len)));
+	{
+		Bytes key = search->key[i];
 
-	index_scan = index_beginscan(table->rel, index, snapshot, NULL, search->key_count, 0);
-	index_rescan(index_scan, keys, search->key_count, NULL, 0);
+		if (key.data != NULL)
+			ScanKeyInit(&keys[count++], (AttrNumber) (i + 1), BTEqualStrategyNumber,
+						F_TEXTEQ,
+						PointerGetDatum(cstring_to_text_with_len(key.data, key.len)));
+	}
+
+	index_scan = index_beginscan(table->rel, index, snapshot, NULL, count, 0);
+	index_rescan(index_scan, keys, count, NULL, 0);
 	while (index_getnext_slot(index_scan, ForwardScanDirection, table->slot))
 	{
 		rows = lappend(rows, copy_scanned_row(table, snapshot));

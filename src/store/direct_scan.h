@@ -13,7 +13,7 @@ typedef struct DirectSearch
 {
 	const char *index; /* NULL for the primary key */
 	int key_count;
-	Bytes key[DIRECT_MAX_KEY_COLUMNS];
+	Bytes key[DIRECT_MAX_KEY_COLUMNS]; /* one with no data matches anything */
 	bool first_only;
 } DirectSearch;
 

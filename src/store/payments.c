@@ -146,7 +146,7 @@ payments_close(PaymentStore *store)
 List *
 payments_read_order(PaymentStore *store, Bytes flow, Bytes order_ref)
 {
-	DirectSearch search = {.key_count = 2, .key = {flow, order_ref}};
+	DirectSearch search = {.key_count = 2, .key = {order_ref, flow}};
 
 	return decode_all(store, direct_scan_visible(store, &search));
 }
@@ -163,7 +163,7 @@ payments_read_id(PaymentStore *store, Bytes flow, Bytes payment_id)
 bool
 payments_exist(PaymentStore *store, Bytes flow)
 {
-	DirectSearch search = {.key_count = 1, .key = {flow}, .first_only = true};
+	DirectSearch search = {.key_count = 2, .key = {NO_TEXT, flow}, .first_only = true};
 
 	return direct_scan_visible(store, &search) != NIL;
 }
@@ -197,7 +197,7 @@ order_subject(Bytes order_ref)
 bool
 payments_await_order(PaymentStore *store, Bytes flow, Bytes order_ref, WaitBudget *budget)
 {
-	DirectSearch search = {.key_count = 2, .key = {flow, order_ref}, .first_only = true};
+	DirectSearch search = {.key_count = 2, .key = {order_ref, flow}, .first_only = true};
 
 	return direct_await_committed(store, &search, true, budget,
 								  order_subject(order_ref)) != NULL;
@@ -208,9 +208,9 @@ List *
 payments_lock_order(PaymentStore *store, Bytes flow, Bytes order_ref, bool expected,
 					WaitBudget *budget)
 {
-	Datum first[] = {nullable_text(flow).value, nullable_text(order_ref).value,
+	Datum first[] = {nullable_text(order_ref).value, nullable_text(flow).value,
 					 Int32GetDatum(1)};
-	DirectSearch search = {.key_count = 2, .key = {flow, order_ref}};
+	DirectSearch search = {.key_count = 2, .key = {order_ref, flow}};
 	DirectRow row;
 
 	if (!direct_await_lock(store, first, expected, &row, budget,

@@ -94,7 +94,7 @@ refunds_locate(Bytes flow, Bytes refund_id, WaitBudget *budget)
 List *
 refunds_of_key(Bytes flow, Bytes provider_ref, Bytes key)
 {
-	DirectSearch search = {.key_count = 3, .key = {flow, provider_ref, key}};
+	DirectSearch search = {.key_count = 3, .key = {provider_ref, flow, key}};
 	DirectTable table;
 	List *rows;
 	ListCell *cell;
