@@ -84,6 +84,10 @@ SELECT idem_refund_confirm('shop', :'refund_id');
 SELECT * FROM refunds.attention;
 SELECT status FROM refunds.orders WHERE id = 5;
 
+-- Yuan for fen: a sum that the column cannot hold can still go back whole
+SELECT outcome FROM idem_pay_confirm('shop', 9, 'odd', 0.99);
+SELECT idem_refund_confirm('shop', refund_id) FROM idem_refund_begin('shop', 'odd', 'all', 0.99);
+
 -- The order may have been deleted, and a purge forgets nothing
 DELETE FROM refunds.orders WHERE id = 6;
 SELECT idem_refund_confirm('shop', refund_id) FROM idem_refund_begin('shop', 'p6', 'all', 100);
@@ -110,6 +114,7 @@ SELECT idem_refund_begin('shop', 'p7', 'k', 0);
 SELECT idem_refund_begin('shop', 'p7', 'k', -5);
 SELECT idem_refund_begin('shop', 'p7', 'k', 'NaN');
 SELECT idem_refund_begin('shop', 'p7', 'k', 1, '-1 s');
+SELECT idem_refund_begin('shop', 'p7', 'k', 0.5);
 SELECT idem_refund_fail('shop', NULL);
 SELECT refundable FROM idem_pay_get('shop', '7');
 SET default_transaction_read_only = on;

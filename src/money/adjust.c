@@ -20,6 +20,7 @@
 #include "common/result.h"
 #include "keys/holder.h"
 #include "money/adjust.h"
+#include "money/amount.h"
 
 /* The sum of the lines on one row. */
 typedef struct Entry
@@ -45,35 +46,11 @@ typedef struct BalanceUpdate
 	Numeric floor; /* the least that the row must hold beforehand; NULL for anything */
 } BalanceUpdate;
 
-static int
-compare_numbers(Numeric a, Numeric b)
-{
-	return DatumGetInt32(
-		DirectFunctionCall2(numeric_cmp, NumericGetDatum(a), NumericGetDatum(b)));
-}
-
 static Numeric
 calculate(PGFunction operator, Numeric a, Numeric b)
 {
 	return DatumGetNumeric(
 		DirectFunctionCall2(operator, NumericGetDatum(a), NumericGetDatum(b)));
-}
-
-static void
-refuse_rounding(const Column *column, Numeric delta)
-{
-	Datum stored = DirectFunctionCall2(
-		column->type == NUMERICOID ? numeric : numeric_trunc, NumericGetDatum(delta),
-		Int32GetDatum(column->type == NUMERICOID ? column->typmod : 0));
-
-	if (compare_numbers(DatumGetNumeric(stored), delta) != 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("column \"%s\" would round the amount %s", column->name,
-					   numeric_normalize(DatumGetNumeric(
-						   DirectFunctionCall1(numeric_abs, NumericGetDatum(delta))))),
-				errdetail("Its type is %s.",
-						  format_type_with_typemod(column->type, column->typmod)),
-				errhint("Give amounts in the column's unit, and round them yourself."));
 }
 
 static int
@@ -208,7 +185,7 @@ lock_covered_row(Adjustment *adjustment, Entry *entry, Numeric floor)
 	if (!row_lock(&entry->id, &adjustment->column, 1, &value, &adjustment->budget))
 		raise_row_not_found(&entry->id);
 	balance = finite_balance(entry, adjustment->column, value);
-	if (floor != NULL && compare_numbers(balance, floor) < 0)
+	if (floor != NULL && compare_amounts(balance, floor) < 0)
 		ereport(ERROR, errcode(ERRCODE_IDEM_INSUFFICIENT),
 				errmsg("column \"%s\" of row %s in table \"%s\" is too low",
 					   adjustment->column->name, entry->id_text, adjustment->table->name),
@@ -224,7 +201,7 @@ post(Adjustment *adjustment, Entry *entry)
 	BalanceUpdate update = {&entry->id, adjustment->column, NULL};
 	NullableDatum balance;
 
-	if (compare_numbers(entry->delta, int64_to_numeric(0)) < 0)
+	if (sign_of(entry->delta) < 0)
 		update.floor = calculate(numeric_sub, adjustment->minimum, entry->delta);
 	if (!update_if_covered(&update, entry->delta, &adjustment->budget, &balance))
 	{

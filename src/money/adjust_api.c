@@ -14,19 +14,13 @@
 #include "common/elements.h"
 #include "common/result.h"
 #include "money/adjust.h"
+#include "money/amount.h"
 
 #define MAX_ADJUST_LINES 100000
 
 PG_FUNCTION_INFO_V1(idem_adjust);
 PG_FUNCTION_INFO_V1(idem_adjust_many);
 PG_FUNCTION_INFO_V1(idem_transfer);
-
-static int
-sign_of(Numeric number)
-{
-	return DatumGetInt32(DirectFunctionCall2(numeric_cmp, NumericGetDatum(number),
-											 NumericGetDatum(int64_to_numeric(0))));
-}
 
 static Numeric
 arg_minimum(FunctionCallInfo fcinfo, int n)

@@ -10,18 +10,10 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/fmgrprotos.h"
 
 #include "common/errors.h"
 #include "keys/durability.h"
 #include "money/ledger.h"
-
-int
-compare_amounts(Numeric a, Numeric b)
-{
-	return DatumGetInt32(
-		DirectFunctionCall2(numeric_cmp, NumericGetDatum(a), NumericGetDatum(b)));
-}
 
 Numeric
 payment_refundable(const Payment *payment)

@@ -5,6 +5,7 @@
 #ifndef IDEM_LEDGER_H
 #define IDEM_LEDGER_H
 
+#include "money/amount.h"
 #include "money/order.h"
 #include "store/payments.h"
 
@@ -27,7 +28,6 @@ extern void ledger_close(Ledger *ledger);
 extern Payment *ledger_find_reference(Ledger *ledger, Bytes provider_ref);
 extern void ledger_put(Ledger *ledger, Payment *payment);
 
-extern int compare_amounts(Numeric a, Numeric b);
 extern Numeric payment_refundable(const Payment *payment);
 
 #endif

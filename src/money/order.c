@@ -14,6 +14,7 @@
 
 #include "common/args.h"
 #include "common/errors.h"
+#include "money/amount.h"
 #include "money/order.h"
 #include "rows/transition.h"
 #include "store/fields.h"
@@ -124,17 +125,6 @@ order_lock(const Flow *flow, OrderId id, WaitBudget *budget, Order *order)
 		order->amount = amount_value(shape.amount, values[1].value);
 	if (shape.currency != NULL && !values[2].isnull)
 		order->currency = bytes_of_cstring(value_text(shape.currency, values[2].value));
-}
-
-void
-check_positive_amount(Numeric amount, const char *name)
-{
-	if (numeric_is_nan(amount) || numeric_is_inf(amount) ||
-		!DatumGetBool(DirectFunctionCall2(numeric_gt, NumericGetDatum(amount),
-										  NumericGetDatum(int64_to_numeric(0)))))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("%s must be a finite number above zero", name),
-				errhint("Check where the amount comes from."));
 }
 
 bool

@@ -55,7 +55,6 @@ extern OrderId order_id_of_ref(Bytes ref);
 extern Bytes order_ref_of_text(const Flow *flow, Bytes id);
 extern void order_lock(const Flow *flow, OrderId id, WaitBudget *budget, Order *order);
 
-extern void check_positive_amount(Numeric amount, const char *name);
 extern bool order_has_price(const Order *order);
 extern void order_check_price(const Order *order);
 pg_noreturn extern void raise_not_payable(const Order *order);

@@ -184,7 +184,7 @@ check_can_judge_again(const Payment *known)
 
 	if (known->state == PAYMENT_APPLIED)
 		obstacle = "applied";
-	else if (compare_amounts(known->reserved, int64_to_numeric(0)) > 0)
+	else if (sign_of(known->reserved) > 0)
 		obstacle = "refunded, or is being refunded";
 	else if (known->resolved_at != NO_TIME)
 		obstacle = "resolved";

@@ -48,7 +48,7 @@ put_both(Ledger *ledger, Payment *payment, Refund *refund)
 }
 
 static void
-reserve(Payment *payment, Numeric amount)
+reserve(const Ledger *ledger, Payment *payment, Numeric amount)
 {
 	Numeric refundable = payment_refundable(payment);
 
@@ -59,6 +59,10 @@ reserve(Payment *payment, Numeric amount)
 				   payment->provider_ref.len, payment->provider_ref.data),
 			errdetail("The refundable amount is %s.", numeric_normalize(refundable)),
 			errhint("An open refund counts until idem_refund_fail() frees its amount."));
+
+	/* The provider would round it too.  But whatever arrived must be able to go back. */
+	if (compare_amounts(amount, refundable) != 0)
+		refuse_rounding(ledger->order.shape.amount, amount);
 	payment->reserved = numeric_add_opt_error(payment->reserved, amount, NULL);
 }
 
@@ -98,7 +102,7 @@ refund_begin(const Flow *flow, const RefundRequest *request, WaitBudget *budget)
 
 	if (ruling == RULE_NEW || refund == NULL)
 	{
-		reserve(payment, request->amount);
+		reserve(&ledger, payment, request->amount);
 		refund = new_attempt(&ledger, request, list_length(attempts) + 1);
 	}
 	else if (ruling == RULE_BUSY)

@@ -1,0 +1,17 @@
+/*
+ * amount.h
+ *		Comparing and checking amounts of money.
+ */
+#ifndef IDEM_AMOUNT_H
+#define IDEM_AMOUNT_H
+
+#include "rows/value.h"
+
+extern int compare_amounts(Numeric a, Numeric b);
+extern int sign_of(Numeric amount);
+
+/* Both raise 22023. */
+extern void check_positive_amount(Numeric amount, const char *name);
+extern void refuse_rounding(const Column *column, Numeric amount);
+
+#endif
