@@ -6,6 +6,7 @@ setup
 	INSERT INTO orders (id) VALUES (1), (2);
 	DO $$ BEGIN
 		PERFORM idem_pay_setup('shop', 'orders', 'UNPAID', 'PAID', 'REFUNDED');
+		UPDATE idem.flows SET salt = 'fixed';
 		PERFORM idem_pay_confirm('shop', 1, 'ref', 100);
 		PERFORM idem_refund_begin('shop', 'ref', 'small', 10);
 	END $$;
