@@ -22,6 +22,8 @@ OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
 PG_CPPFLAGS = -Isrc
 SHLIB_LINK = -lcrypto
 DATA_built = $(EXTENSION_SQL)
+DATA = $(wildcard sql/upgrade/*.sql)
+EXTRA_CLEAN = dist
 
 REGRESS = $(basename $(notdir $(filter-out sql/$(EXTENSION)--%,$(sort $(wildcard sql/*.sql)))))
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
@@ -42,5 +44,19 @@ $(OBJS): $(wildcard src/*/*.h)
 
 $(EXTENSION_SQL): $(sort $(wildcard sql/install/*.sql))
 	cat $^ > $@
+
+.PHONY: dist deb
+
+# The archive for PGXN, which holds the last commit.
+dist:
+	mkdir -p dist
+	sed 's/@VERSION@/$(EXTVERSION)/' src/packaging/META.json.in > dist/META.json
+	git archive --prefix=$(EXTENSION)-$(EXTVERSION)/ --add-file=dist/META.json \
+		--output=dist/$(EXTENSION)-$(EXTVERSION).zip HEAD
+
+deb: all
+	rm -rf dist/deb
+	$(MAKE) install DESTDIR='$(CURDIR)/dist/deb/root'
+	src/packaging/build-deb $(EXTVERSION) $(MAJORVERSION)
 
 endif

@@ -41,3 +41,15 @@ stage_postgresql() {
 			s{(?<=\0)(\Q$ENV{PREFIX}\E/(?:share|lib)\0)$room}{$ENV{ROOT}$1}g' "${copies[@]}"
 	fi
 }
+
+# Completes the installation under the root, makes a cluster there, and points the
+# environment at both.
+use_staged_cluster() {
+	local pg_config=$1 root=$2
+	stage_postgresql "$pg_config" "$root"
+	PATH=$root$("$pg_config" --bindir):$PATH
+	export PGDATA=$root/data PGHOST=$root
+	initdb -U postgres -A trust -E UTF8 --no-locale --no-sync >/dev/null
+	printf '%s\n' "listen_addresses = ''" "unix_socket_directories = '$root'" \
+		'max_prepared_transactions = 10' >>"$PGDATA/postgresql.conf"
+}
