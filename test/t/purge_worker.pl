@@ -172,6 +172,7 @@ $node->safe_psql('postgres', 'DROP DATABASE first');
 ok(use_until('second', sub { !-e $stale }), 'the schedule of a dropped database is removed');
 
 # Settings that the database's owner controls.
+$offset = log_end();
 $node->safe_psql(
 	'postgres', q{
 	CREATE ROLE powerless;
@@ -196,7 +197,7 @@ $node->safe_psql(
 	ok(use_until_purged('idle'), 'no database-level setting stops the purge');
 }
 workers_gone();
-is(logged_since(0, qr/"idempotency purge" \(PID \d+\) exited with exit code 1/), 0, 'no worker failed');
+is(logged_since($offset, qr/"idempotency purge" \(PID \d+\) exited with exit code 1/), 0, 'no worker failed');
 
 # No free worker slot.
 $node->append_conf('postgresql.conf', "max_worker_processes = 0\nidempotency.purge_interval = '1h'");
