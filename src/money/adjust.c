@@ -31,13 +31,14 @@ typedef struct Entry
 	Numeric balance;
 } Entry;
 
-typedef struct Ledger
+/* The entries in two orders, and the one that each line went into. */
+typedef struct Sums
 {
 	int count;
 	Entry **by_id;
 	Entry **by_text;
 	Entry **of_line;
-} Ledger;
+} Sums;
 
 typedef struct BalanceUpdate
 {
@@ -45,13 +46,6 @@ typedef struct BalanceUpdate
 	const Column *column;
 	Numeric floor; /* the least that the row must hold beforehand; NULL for anything */
 } BalanceUpdate;
-
-static Numeric
-calculate(PGFunction operator, Numeric a, Numeric b)
-{
-	return DatumGetNumeric(
-		DirectFunctionCall2(operator, NumericGetDatum(a), NumericGetDatum(b)));
-}
 
 static int
 compare_by_text(const void *a, const void *b)
@@ -68,13 +62,13 @@ compare_by_id(const void *a, const void *b)
 	return order != 0 ? order : compare_by_text(a, b);
 }
 
-static Ledger
+static Sums
 sum_lines(const Column *column, const AdjustLine *lines, int count)
 {
 	Entry *entries = palloc(count * sizeof(Entry));
-	Ledger ledger = {.by_id = palloc(count * sizeof(Entry *)),
-					 .by_text = palloc(count * sizeof(Entry *)),
-					 .of_line = palloc(count * sizeof(Entry *))};
+	Sums sums = {.by_id = palloc(count * sizeof(Entry *)),
+				 .by_text = palloc(count * sizeof(Entry *)),
+				 .of_line = palloc(count * sizeof(Entry *))};
 	Entry *sum = NULL;
 
 	for (int i = 0; i < count; i++)
@@ -82,44 +76,44 @@ sum_lines(const Column *column, const AdjustLine *lines, int count)
 		refuse_rounding(column, lines[i].delta);
 		entries[i] =
 			(Entry){lines[i].id, row_id_text(&lines[i].id), lines[i].delta, NULL};
-		ledger.by_id[i] = &entries[i];
+		sums.by_id[i] = &entries[i];
 	}
-	qsort(ledger.by_id, count, sizeof(Entry *), compare_by_id);
+	qsort(sums.by_id, count, sizeof(Entry *), compare_by_id);
 
 	for (int i = 0; i < count; i++)
 	{
-		Entry *entry = ledger.by_id[i];
+		Entry *entry = sums.by_id[i];
 
 		if (sum != NULL && row_id_compare(&sum->id, &entry->id) == 0)
-			sum->delta = calculate(numeric_add, sum->delta, entry->delta);
+			sum->delta = numeric_add_opt_error(sum->delta, entry->delta, NULL);
 		else
-			sum = ledger.by_id[ledger.count++] = entry;
-		ledger.of_line[entry - entries] = sum;
+			sum = sums.by_id[sums.count++] = entry;
+		sums.of_line[entry - entries] = sum;
 	}
-	memcpy(ledger.by_text, ledger.by_id, ledger.count * sizeof(Entry *));
-	qsort(ledger.by_text, ledger.count, sizeof(Entry *), compare_by_text);
-	return ledger;
+	memcpy(sums.by_text, sums.by_id, sums.count * sizeof(Entry *));
+	qsort(sums.by_text, sums.count, sizeof(Entry *), compare_by_text);
+	return sums;
 }
 
 /* The table goes in by name, because a restore gives it another OID. */
 static Fingerprint
-fingerprint_of(const Adjustment *adjustment, const Ledger *ledger)
+fingerprint_of(const Adjustment *adjustment, const Sums *sums)
 {
 	Hasher hasher;
 
 	hasher_begin(&hasher);
-	canonical_header(&hasher, 'm', ledger->count);
+	canonical_header(&hasher, 'm', sums->count);
 	canonical_text(&hasher, bytes_of_cstring(adjustment->table->schema));
 	canonical_text(&hasher, bytes_of_cstring(adjustment->table->name));
 	canonical_text(&hasher, bytes_of_cstring(adjustment->column->name));
 	canonical_header(&hasher, 'k', adjustment->key->count);
 	for (int i = 0; i < adjustment->key->count; i++)
 		canonical_text(&hasher, bytes_of_cstring(adjustment->key->columns[i]->name));
-	for (int i = 0; i < ledger->count; i++)
+	for (int i = 0; i < sums->count; i++)
 	{
-		canonical_text(&hasher, bytes_of_cstring(ledger->by_text[i]->id_text));
+		canonical_text(&hasher, bytes_of_cstring(sums->by_text[i]->id_text));
 		canonical_text(&hasher,
-					   bytes_of_cstring(numeric_normalize(ledger->by_text[i]->delta)));
+					   bytes_of_cstring(numeric_normalize(sums->by_text[i]->delta)));
 	}
 	return (Fingerprint){.present = true, .digest = hasher_end(&hasher)};
 }
@@ -202,7 +196,7 @@ post(Adjustment *adjustment, Entry *entry)
 	NullableDatum balance;
 
 	if (sign_of(entry->delta) < 0)
-		update.floor = calculate(numeric_sub, adjustment->minimum, entry->delta);
+		update.floor = numeric_sub_opt_error(adjustment->minimum, entry->delta, NULL);
 	if (!update_if_covered(&update, entry->delta, &adjustment->budget, &balance))
 	{
 		lock_covered_row(adjustment, entry, update.floor);
@@ -213,25 +207,24 @@ post(Adjustment *adjustment, Entry *entry)
 }
 
 static Datum
-response_of(const Ledger *ledger)
+response_of(const Sums *sums)
 {
-	JsonbValue array = {
-		.type = jbvArray,
-		.val.array = {.nElems = ledger->count,
-					  .elems = palloc(ledger->count * sizeof(JsonbValue))}};
+	JsonbValue array = {.type = jbvArray,
+						.val.array = {.nElems = sums->count,
+									  .elems = palloc(sums->count * sizeof(JsonbValue))}};
 
-	for (int i = 0; i < ledger->count; i++)
+	for (int i = 0; i < sums->count; i++)
 		array.val.array.elems[i] =
-			(JsonbValue){.type = jbvNumeric, .val.numeric = ledger->by_text[i]->balance};
+			(JsonbValue){.type = jbvNumeric, .val.numeric = sums->by_text[i]->balance};
 	return JsonbPGetDatum(JsonbValueToJsonb(&array));
 }
 
 static void
-read_response(const Ledger *ledger, NullableDatum response)
+read_response(const Sums *sums, NullableDatum response)
 {
 	Jsonb *array = response.isnull ? NULL : DatumGetJsonbP(response.value);
 
-	for (int i = 0; i < ledger->count; i++)
+	for (int i = 0; i < sums->count; i++)
 	{
 		JsonbValue *balance =
 			array != NULL ? getIthJsonbValueFromContainer(&array->root, i) : NULL;
@@ -239,29 +232,28 @@ read_response(const Ledger *ledger, NullableDatum response)
 		if (balance == NULL || balance->type != jbvNumeric)
 			ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
 					errmsg("record of the adjustment has lost its balances"));
-		ledger->by_text[i]->balance = balance->val.numeric;
+		sums->by_text[i]->balance = balance->val.numeric;
 	}
 }
 
 bool
 adjustment_apply(Adjustment *adjustment, AdjustLine *lines, int count)
 {
-	Ledger ledger = sum_lines(adjustment->column, lines, count);
+	Sums sums = sum_lines(adjustment->column, lines, count);
 	ClaimResult claimed;
 
-	adjustment->claim.fingerprint = fingerprint_of(adjustment, &ledger);
+	adjustment->claim.fingerprint = fingerprint_of(adjustment, &sums);
 	claim_acquire(&adjustment->claim, &adjustment->budget, &claimed);
 	if (claim_acquired(&claimed))
 	{
-		for (int i = 0; i < ledger.count; i++)
-			post(adjustment, ledger.by_id[i]);
-		holder_finish(ticket_of(&claimed.record), not_null(response_of(&ledger)),
-					  SQL_NULL);
+		for (int i = 0; i < sums.count; i++)
+			post(adjustment, sums.by_id[i]);
+		holder_finish(ticket_of(&claimed.record), not_null(response_of(&sums)), SQL_NULL);
 	}
 	else
-		read_response(&ledger, claimed.record.response);
+		read_response(&sums, claimed.record.response);
 
 	for (int i = 0; i < count; i++)
-		lines[i].balance = ledger.of_line[i]->balance;
+		lines[i].balance = sums.of_line[i]->balance;
 	return claim_acquired(&claimed);
 }

@@ -196,12 +196,15 @@ machine_choices(const Machine *machine, const char *from)
 static void
 append_label(StringInfo out, const char *name)
 {
+	bool in_word = false;
+
 	if (*name == '\0')
 		appendStringInfoString(out, "#32;");
 	for (const unsigned char *c = (const unsigned char *) name; *c != '\0'; c++)
 	{
-		if (IS_HIGHBIT_SET(*c) || isalnum(*c) ||
-			(*c == '_' && c > (const unsigned char *) name && isalnum(c[-1])))
+		/* Only an underscore that begins a word could start emphasis. */
+		in_word = IS_HIGHBIT_SET(*c) || isalnum(*c) || (*c == '_' && in_word);
+		if (in_word)
 			appendStringInfoChar(out, (char) *c);
 		else
 			appendStringInfo(out, "#%d;", *c);
