@@ -14,6 +14,7 @@
 #include "storage/latch.h"
 #include "storage/lmgr.h"
 #include "storage/proc.h"
+#include "utils/timeout.h"
 #include "utils/wait_event.h"
 
 #include "common/errors.h"
@@ -47,8 +48,35 @@ charge(WaitBudget *budget, TimestampTz started)
 	budget->left -= Min(Max(spent, 1), budget->left);
 }
 
+/* Runs in a signal handler. */
+static void
+allow_no_more_waits(void)
+{
+	LockTimeout = 1;
+}
+
+static TimeoutId
+deadline_timer(void)
+{
+	static TimeoutId timer = MAX_TIMEOUTS;
+
+	if (timer == MAX_TIMEOUTS)
+		timer = RegisterTimeout(USER_TIMEOUT, allow_no_more_waits);
+	return timer;
+}
+
+static void
+restore_timeouts(bool owns_deadline, int lock_timeout)
+{
+	if (owns_deadline)
+		disable_timeout(deadline_timer(), false);
+	LockTimeout = lock_timeout;
+}
+
 /*
- * Runs action(arg), allowing each of its lock waits what is left of the budget.
+ * Runs action(arg), allowing each of its lock waits what is left of the budget.  A
+ * busy row passes from holder to holder, each a new wait, so a timer also ends any
+ * that begins after the budget is spent.  A nested call leaves the timer to the outer.
  *
  * The variable behind lock_timeout is set directly: a GUC nesting level would
  * cost more than the uncontended row lock that it usually guards.
@@ -60,10 +88,13 @@ with_lock_timeout(WaitBudget *budget, WaitSubject subject, void (*action)(void *
 	MemoryContext context = CurrentMemoryContext;
 	TimestampTz started = GetCurrentTimestamp();
 	int saved_timeout = LockTimeout;
+	bool owns_deadline = !get_timeout_active(deadline_timer());
 
 	PG_TRY();
 	{
 		LockTimeout = timeout_ms(budget->left);
+		if (owns_deadline)
+			enable_timeout_after(deadline_timer(), timeout_ms(budget->left));
 		action(arg);
 
 		/* A timeout that fired just as the lock was granted is still pending. */
@@ -71,7 +102,7 @@ with_lock_timeout(WaitBudget *budget, WaitSubject subject, void (*action)(void *
 	}
 	PG_CATCH();
 	{
-		LockTimeout = saved_timeout;
+		restore_timeouts(owns_deadline, saved_timeout);
 		if (geterrcode() != ERRCODE_LOCK_NOT_AVAILABLE)
 			PG_RE_THROW();
 		MemoryContextSwitchTo(context);
@@ -79,7 +110,7 @@ with_lock_timeout(WaitBudget *budget, WaitSubject subject, void (*action)(void *
 		raise_in_progress(subject, 1);
 	}
 	PG_END_TRY();
-	LockTimeout = saved_timeout;
+	restore_timeouts(owns_deadline, saved_timeout);
 	charge(budget, started);
 }
 
