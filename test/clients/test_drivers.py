@@ -108,11 +108,9 @@ class Caller:
         return lambda **given: self.call(f"idem_{verb}", given)
 
     def cast(self, argument, value):
-        # Nothing tells the server the type of a key's parts, or that an id has several columns.
+        # Nothing tells the server the type of a key's parts.
         if argument["type"] == '"any"':
             return "::text[]" if isinstance(value, list) else "::text"
-        if argument["type"] == "anycompatible" and isinstance(value, dict):
-            return "::jsonb"
         # setString says varchar, which the server does not turn into these types.
         sets_string = self.relay.driver == "jdbc" and self.describe is typed
         if sets_string and argument["type"] in ("jsonb", "interval", "regrole"):
