@@ -73,9 +73,10 @@ index_wants_row(DirectTable *table, const DirectIndex *index, TU_UpdateIndexes w
 	if (!index->info->ii_ReadyForInserts ||
 		(which != TU_All && !index_is_summarizing(index->info)))
 		return false;
-	return index->info->ii_Predicate == NIL ||
-		   ExecQual(index->info->ii_PredicateState,
-					GetPerTupleExprContext(table->estate));
+
+	/* With no executor state, no index is partial.  An absent predicate is true. */
+	return table->estate == NULL || ExecQual(index->info->ii_PredicateState,
+											 GetPerTupleExprContext(table->estate));
 }
 
 /*
