@@ -140,12 +140,17 @@ ledger_find_reference(Ledger *ledger, Bytes provider_ref)
 	{
 		Bytes order_ref =
 			payments_locate(&ledger->store, flow, provider_ref, false, ledger->budget);
+		List *payments;
 
 		if (order_ref.data == NULL)
 			return NULL;
-		payment = find_in(
-			payments_lock_order(&ledger->store, flow, order_ref, true, ledger->budget),
-			provider_ref);
+		payments =
+			payments_lock_order(&ledger->store, flow, order_ref, true, ledger->budget);
+
+		/* The first look can miss our own ledger while a resolve is updating it. */
+		if (bytes_equal(order_ref, ledger->order.ref))
+			ledger->payments = payments;
+		payment = find_in(payments, provider_ref);
 		CHECK_FOR_INTERRUPTS();
 	}
 	return payment;
