@@ -54,11 +54,11 @@ field_time(const Fields *fields, int column)
 	return fields->nulls[column] ? NO_TIME : DatumGetTimestampTz(fields->values[column]);
 }
 
-/* The position of a state in the list of its words. */
+/* The position of a state, which is never null, in the list of its words. */
 int
 field_word(const Fields *fields, int column, const char *const *words, int count)
 {
-	Bytes word = field_text(fields, column);
+	Bytes word = bytes_of_datum(fields->values[column]);
 
 	for (int i = 0; i < count; i++)
 	{
