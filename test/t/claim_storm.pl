@@ -25,15 +25,15 @@ BEGIN
 END $$ LANGUAGE plpgsql;
 SQL
 
-# All walk through the keys in one order. Whoever falls behind only replays, and so
-# catches up with the fight.
+# Keys come from a window that moves by :stride. With a narrow one, whoever falls
+# behind only replays, and so catches up with the fight.
 my $storm = <<'PGBENCH';
 \if :client_id = 16
     REINDEX TABLE CONCURRENTLY idem.keys;
     VACUUM idem.keys;
 \else
-    \set step :step + 1
-    \set key :step + random(0, 2)
+    \set step :step + :stride
+    \set key :step + random(1, :width)
     BEGIN;
     INSERT INTO replies VALUES (:key, work(:key));
     \if random(1, 3) = 1
@@ -46,11 +46,11 @@ PGBENCH
 
 sub storm
 {
-	my ($name) = @_;
+	my ($name, $width, $stride) = @_;
 	my $script = "claim_storm_$name";
 
 	$node->safe_psql('postgres', 'TRUNCATE effects, replies, idem.keys');
-	$node->pgbench('-n -c 17 -j 2 -T 3 -D step=0 --random-seed=1',
+	$node->pgbench("-n -c 17 -j 2 -T 3 -D step=0 -D width=$width -D stride=$stride --random-seed=1",
 		0, [qr/processed: [1-9]/], [], "$name storm", { $script => $storm });
 
 	is($node->safe_psql('postgres', <<'SQL'), 't|t|0|0', "$name: one effect and one response per key");
@@ -68,10 +68,11 @@ SQL
 	return;
 }
 
-storm('hot');
+storm('fixed', 300, 0);
+storm('moving', 3, 1);
 
 # With this index, every finish adds index entries.
 $node->safe_psql('postgres', 'CREATE INDEX ON idem.keys (expires_at)');
-storm('indexed');
+storm('indexed', 3, 1);
 
 done_testing();
