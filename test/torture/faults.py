@@ -116,7 +116,7 @@ def reindex_concurrently(connection):
 
 
 def maintain(cluster, shared, operations_apart):
-    """Runs each task in turn until the clients stop, and returns a count of each, and any errors."""
+    """Runs each task in turn until the clients stop. Returns a count of each, and any errors."""
     done = Counter()
     errors = []
     due = 0
