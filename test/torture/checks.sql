@@ -60,6 +60,11 @@ SELECT kind, key, response::bigint AS number, argument AS nonce, started, ended 
 WHERE function IN ('lease_claim', 'lock_acquire') AND outcome IN ('new', 'recovered')
   AND fate = 'committed';
 
+CREATE VIEW violation.grant_lost AS
+SELECT kind, key, coalesce(nonce, number::text) AS nonce_or_fence FROM grants
+EXCEPT SELECT * FROM acquisitions;
+COMMENT ON VIEW violation.grant_lost IS 'no acknowledged lease or lock was lost';
+
 -- Releasing a first attempt deletes its record, so that the next is a first attempt again.
 CREATE VIEW violation.attempt_twice AS
 SELECT key, number AS attempt, count(*) FROM grants

@@ -3,6 +3,7 @@
 import argparse
 import multiprocessing
 import random
+import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -92,6 +93,7 @@ def torture(cluster, options, histories):
 
 def main():
     options = parse_arguments()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # unwind, which stops the servers
     histories = [options.logs / f"history{number}.tsv" for number in range(options.clients)]
     with Cluster(options.work, options.logs) as cluster:
         with cluster.connect() as connection:

@@ -127,6 +127,7 @@ BEGIN
 END $$;
 
 -- Claims that are committed open. Their commit must be durable even where the caller's is not.
+CREATE TABLE acquisitions (kind text, key bigint, nonce_or_fence text);
 
 CREATE FUNCTION lease_claim(op bigint, key bigint, nonce text) RETURNS answer LANGUAGE plpgsql AS $$
 DECLARE c record;
@@ -134,6 +135,7 @@ BEGIN
     SET LOCAL synchronous_commit = off;
     SELECT * INTO c FROM idem_try_claim('lease', key::text, lease => lease(), nonce => nonce::uuid);
     IF c.outcome = 'replayed' THEN RETURN told('lease', key, 'duplicate', c.response::text); END IF;
+    IF c.acquired THEN INSERT INTO acquisitions VALUES ('lease', key, nonce); END IF;
     RETURN told('lease', key, c.outcome, c.attempt::text, c.ticket);
 END $$;
 
@@ -165,6 +167,7 @@ BEGIN
     SET LOCAL synchronous_commit = off;
     SELECT * INTO l FROM idem_try_lock(name::text, lease());
     IF l.acquired THEN
+        INSERT INTO acquisitions VALUES ('lock', name, l.fence);
         INSERT INTO last_holders VALUES (name, l.ticket, now()) ON CONFLICT ON CONSTRAINT last_holders_pkey
         DO UPDATE SET ticket = excluded.ticket, since = excluded.since;
     END IF;
