@@ -14,6 +14,7 @@
 #include "storage/latch.h"
 #include "storage/lmgr.h"
 #include "storage/proc.h"
+#include "utils/builtins.h"
 #include "utils/timeout.h"
 #include "utils/wait_event.h"
 
@@ -22,6 +23,9 @@
 
 #define FIRST_NAP (1 * USECS_PER_MSEC)
 #define LONGEST_NAP (50 * USECS_PER_MSEC)
+#define TIMER_HEAD_START USECS_PER_SEC
+
+static volatile sig_atomic_t wait_was_cancelled;
 
 void
 raise_in_progress(WaitSubject subject, int32 retry_after)
@@ -41,18 +45,23 @@ timeout_ms(Duration duration)
 }
 
 static void
-charge(WaitBudget *budget, TimestampTz started)
+spend(WaitBudget *budget, TimestampTz started)
 {
 	Duration spent = GetCurrentTimestamp() - started;
 
 	budget->left -= Min(Max(spent, 1), budget->left);
 }
 
-/* Runs in a signal handler. */
+/*
+ * Runs in a signal handler.  The lock timeout is running only during a lock wait, so
+ * work that is merely slow is not cancelled.
+ */
 static void
-allow_no_more_waits(void)
+end_waiting(void)
 {
 	LockTimeout = 1;
+	if (get_timeout_active(LOCK_TIMEOUT))
+		wait_was_cancelled = QueryCancelPending = InterruptPending = true;
 }
 
 static TimeoutId
@@ -61,25 +70,27 @@ deadline_timer(void)
 	static TimeoutId timer = MAX_TIMEOUTS;
 
 	if (timer == MAX_TIMEOUTS)
-		timer = RegisterTimeout(USER_TIMEOUT, allow_no_more_waits);
+		timer = RegisterTimeout(USER_TIMEOUT, end_waiting);
 	return timer;
 }
 
 static void
-restore_timeouts(bool owns_deadline, int lock_timeout)
+set_lock_timeout(Duration duration)
 {
-	if (owns_deadline)
-		disable_timeout(deadline_timer(), false);
-	LockTimeout = lock_timeout;
+	char milliseconds[MAXINT8LEN + 1];
+
+	pg_lltoa(timeout_ms(duration), milliseconds);
+	(void) set_config_option("lock_timeout", milliseconds, PGC_USERSET, PGC_S_SESSION,
+							 GUC_ACTION_SAVE, true, 0, false);
 }
 
 /*
- * Runs action(arg), allowing each of its lock waits what is left of the budget.  A
- * busy row passes from holder to holder, each a new wait, so a timer also ends any
- * that begins after the budget is spent.  A nested call leaves the timer to the outer.
+ * Runs action(arg), and raises ID001 if it is waiting for a lock when the budget ends,
+ * or has to wait after that.
  *
- * The variable behind lock_timeout is set directly: a GUC nesting level would
- * cost more than the uncontended row lock that it usually guards.
+ * lock_timeout alone would start afresh each time that a busy row passes to another
+ * holder, so a timer keeps the deadline, and lock_timeout only stands behind it.  A call
+ * nested in a user's trigger finds the timer taken, and makes do with lock_timeout.
  */
 void
 with_lock_timeout(WaitBudget *budget, WaitSubject subject, void (*action)(void *),
@@ -87,13 +98,15 @@ with_lock_timeout(WaitBudget *budget, WaitSubject subject, void (*action)(void *
 {
 	MemoryContext context = CurrentMemoryContext;
 	TimestampTz started = GetCurrentTimestamp();
-	int saved_timeout = LockTimeout;
-	bool owns_deadline = !get_timeout_active(deadline_timer());
+	bool owns_timer = !get_timeout_active(deadline_timer());
+	int settings_level = NewGUCNestLevel();
 
+	set_lock_timeout(owns_timer ? Min(budget->left, FOREVER / 2) + TIMER_HEAD_START
+								: budget->left);
 	PG_TRY();
 	{
-		LockTimeout = timeout_ms(budget->left);
-		if (owns_deadline)
+		wait_was_cancelled = false;
+		if (owns_timer)
 			enable_timeout_after(deadline_timer(), timeout_ms(budget->left));
 		action(arg);
 
@@ -102,16 +115,21 @@ with_lock_timeout(WaitBudget *budget, WaitSubject subject, void (*action)(void *
 	}
 	PG_CATCH();
 	{
-		restore_timeouts(owns_deadline, saved_timeout);
-		if (geterrcode() != ERRCODE_LOCK_NOT_AVAILABLE)
+		/* The abort that follows restores the setting. */
+		if (owns_timer)
+			disable_timeout(deadline_timer(), false);
+		if (geterrcode() != ERRCODE_LOCK_NOT_AVAILABLE &&
+			!(geterrcode() == ERRCODE_QUERY_CANCELED && wait_was_cancelled))
 			PG_RE_THROW();
 		MemoryContextSwitchTo(context);
 		FlushErrorState();
 		raise_in_progress(subject, 1);
 	}
 	PG_END_TRY();
-	restore_timeouts(owns_deadline, saved_timeout);
-	charge(budget, started);
+	if (owns_timer)
+		disable_timeout(deadline_timer(), false);
+	AtEOXact_GUC(true, settings_level);
+	spend(budget, started);
 }
 
 static void
@@ -139,5 +157,5 @@ wait_and_poll(WaitBudget *budget)
 					 timeout_ms(Min(budget->last_nap, budget->left)), PG_WAIT_EXTENSION);
 	ResetLatch(MyLatch);
 	CHECK_FOR_INTERRUPTS();
-	charge(budget, started);
+	spend(budget, started);
 }
