@@ -19,39 +19,11 @@
 
 #include "common/args.h"
 #include "common/fingerprint.h"
+#include "common/spelling.h"
 
 PG_FUNCTION_INFO_V1(idem_key);
 
 static void hash_part(Hasher *hasher, Datum value, Oid type);
-
-static char *
-output_of(Datum value, Oid type)
-{
-	Oid output;
-	bool is_varlena;
-
-	getTypeOutputInfo(type, &output, &is_varlena);
-	return OidOutputFunctionCall(output, value);
-}
-
-static char *
-output_with_fixed_settings(Datum value, Oid type)
-{
-	static const char *const settings[][2] = {
-		{"DateStyle", "ISO, YMD"},	   {"IntervalStyle", "postgres"},
-		{"TimeZone", "UTC"},		   {"bytea_output", "hex"},
-		{"extra_float_digits", "1"},   {"lc_monetary", "C"},
-		{"search_path", "pg_catalog"}, {"quote_all_identifiers", "off"}};
-	int level = NewGUCNestLevel();
-	char *output;
-
-	for (int i = 0; i < (int) lengthof(settings); i++)
-		(void) set_config_option(settings[i][0], settings[i][1], PGC_USERSET,
-								 PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-	output = output_of(value, type);
-	AtEOXact_GUC(true, level);
-	return output;
-}
 
 static char *
 plain_decimal(const char *number)
@@ -68,17 +40,8 @@ spell_scalar(Datum value, Oid type)
 
 	switch (type)
 	{
-		case INT2OID:
-		case INT4OID:
-		case INT8OID:
-		case UUIDOID:
-			return output_of(value, type);
 		case BOOLOID:
 			return DatumGetBool(value) ? "true" : "false";
-		case BPCHAROID:
-			return TextDatumGetCString(DirectFunctionCall1(rtrim1, value));
-		case NUMERICOID:
-			return numeric_normalize(DatumGetNumeric(value));
 		case FLOAT4OID:
 			return plain_decimal(float_to_shortest_decimal(DatumGetFloat4(value)));
 		case FLOAT8OID:
@@ -88,8 +51,7 @@ spell_scalar(Datum value, Oid type)
 		case TIMESTAMPTZOID:
 			return JsonEncodeDateTime(NULL, value, type, &utc);
 		default:
-			return type_is_enum(type) ? output_of(value, type)
-									  : output_with_fixed_settings(value, type);
+			return spell_for_storage(value, type);
 	}
 }
 
@@ -168,5 +130,5 @@ idem_key(PG_FUNCTION_ARGS)
 	memcpy(uuid.data, hasher_end(&hasher).bytes, UUID_LEN);
 	uuid.data[6] = (uuid.data[6] & 0x0f) | 0x80;
 	uuid.data[8] = (uuid.data[8] & 0x3f) | 0x80;
-	PG_RETURN_TEXT_P(cstring_to_text(output_of(UUIDPGetDatum(&uuid), UUIDOID)));
+	PG_RETURN_TEXT_P(cstring_to_text(spell_for_storage(UUIDPGetDatum(&uuid), UUIDOID)));
 }

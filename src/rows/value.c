@@ -11,11 +11,11 @@
 
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "common/json_value.h"
+#include "common/spelling.h"
 #include "rows/value.h"
 
 bool
@@ -50,28 +50,6 @@ value_from_text(const Column *column, Datum text_value)
 	return value_from_cstring(column, TextDatumGetCString(text_value));
 }
 
-/* As the type prints it, less the zeros and padding that its = ignores. */
-static char *
-spell(Oid type, Datum value)
-{
-	Oid output;
-	bool is_varlena;
-
-	if (type_is_integer(type))
-	{
-		char *digits = palloc(MAXINT8LEN + 1);
-
-		pg_lltoa(integer_value(type, value), digits);
-		return digits;
-	}
-	if (type == NUMERICOID)
-		return numeric_normalize(DatumGetNumeric(value));
-	if (type == BPCHAROID)
-		return TextDatumGetCString(DirectFunctionCall1(rtrim1, value));
-	getTypeOutputInfo(type, &output, &is_varlena);
-	return OidOutputFunctionCall(output, value);
-}
-
 Datum
 value_from_type(const Column *column, Datum value, Oid type)
 {
@@ -83,39 +61,13 @@ value_from_type(const Column *column, Datum value, Oid type)
 		return Int64GetDatum(integer_value(type, value));
 	if (column->type == INT4OID && type == INT8OID)
 		return DirectFunctionCall1(int84, value);
-	return value_from_cstring(column, spell(getBaseType(type), value));
-}
-
-static char *
-spell_with_fixed_settings(Oid type, Datum value)
-{
-	static const char *const settings[][2] = {{"DateStyle", "ISO, YMD"},
-											  {"IntervalStyle", "postgres"},
-											  {"TimeZone", "UTC"},
-											  {"extra_float_digits", "1"},
-											  {"bytea_output", "hex"}};
-	int level = NewGUCNestLevel();
-	char *spelling;
-
-	for (size_t i = 0; i < lengthof(settings); i++)
-		(void) set_config_option(settings[i][0], settings[i][1], PGC_USERSET,
-								 PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-	spelling = spell(type, value);
-	AtEOXact_GUC(true, level);
-	return spelling;
+	return value_from_cstring(column, spell_for_session(value, getBaseType(type)));
 }
 
 char *
 value_text(const Column *column, Datum value)
 {
-	Oid type = column->type;
-
-	if (type == TEXTOID || type == VARCHAROID)
-		return TextDatumGetCString(value);
-	if (type_is_integer(type) || type == UUIDOID || type == NUMERICOID ||
-		type == BPCHAROID || column->is_enum)
-		return spell(type, value);
-	return spell_with_fixed_settings(type, value);
+	return spell_for_storage(value, column->type);
 }
 
 /* For a column that a statement has compared, which proves that it has an operator. */

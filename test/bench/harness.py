@@ -10,7 +10,8 @@ import psycopg
 HERE = Path(__file__).parent
 SCALE = float(os.environ.get("BENCH_SCALE", "1"))
 EMPTY = """TRUNCATE idem.keys, idem.payments, base.keys, base.tokens, base.locks, base.payments,
-    app.sales, base.sales, app.orders, base.orders, app.accounts, base.accounts, app.docs, base.docs"""
+    app.sales, base.sales, app.orders, base.orders, app.accounts, base.accounts,
+    app.docs, base.docs"""
 
 
 def both(statement):
