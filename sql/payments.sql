@@ -17,7 +17,7 @@ SELECT * FROM idem_pay_begin('shop', 1);
 SELECT * FROM idem_pay_begin('shop', 1);
 \echo :SQLSTATE
 SELECT * FROM idem_pay_confirm('shop', 1, 'wx1', 99.9, 'cny', '{"channel": "wechat"}');
-SELECT * FROM idem_pay_confirm('shop', '1', 'wx1', 99.900, 'CNY', '{"channel": "again"}');
+SELECT * FROM idem_pay_confirm('shop', '1', 'wx1', 99.900, ' CNY ', '{"channel": "again"}');
 SELECT * FROM idem_pay_begin('shop', 1);
 SELECT * FROM payments.orders WHERE id = 1;
 SELECT * FROM idem_pay_get('shop', '1');

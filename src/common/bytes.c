@@ -12,6 +12,22 @@
 
 #include "common/bytes.h"
 
+static bool
+is_padding(char c)
+{
+	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+Bytes
+bytes_trimmed(Bytes string)
+{
+	while (string.len > 0 && is_padding(string.data[string.len - 1]))
+		string.len--;
+	while (string.len > 0 && is_padding(string.data[0]))
+		string = (Bytes){string.data + 1, string.len - 1};
+	return string;
+}
+
 /* SQL_ASCII declares no encoding, so its bytes are taken as they are. */
 bool
 database_needs_utf8_conversion(void)

@@ -44,6 +44,8 @@ bytes_compare(Bytes a, Bytes b)
 	return order != 0 ? order : a.len - b.len;
 }
 
+extern Bytes bytes_trimmed(Bytes string);
+
 extern bool database_needs_utf8_conversion(void);
 extern Bytes bytes_to_utf8(Bytes string);
 extern Bytes bytes_from_utf8(Bytes string);

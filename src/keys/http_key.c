@@ -24,22 +24,6 @@ refuse_header(const char *detail)
 			errhint("Send one key of printable ASCII, bare or in double quotes."));
 }
 
-static bool
-is_padding(char c)
-{
-	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
-}
-
-static char *
-trimmed(Bytes header)
-{
-	while (header.len > 0 && is_padding(header.data[header.len - 1]))
-		header.len--;
-	while (header.len > 0 && is_padding(header.data[0]))
-		header = (Bytes){header.data + 1, header.len - 1};
-	return pnstrdup(header.data, header.len);
-}
-
 /* Removes the quotes and escapes in place. */
 static void
 unquote(char *value)
@@ -72,13 +56,15 @@ unquote(char *value)
 Datum
 idem_http_key(PG_FUNCTION_ARGS)
 {
+	Bytes header;
 	char *value;
 
 	if (PG_ARGISNULL(0))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("Idempotency-Key header is missing"),
 				errhint("Answer such a request with status 400."));
-	value = trimmed(arg_identifier(fcinfo, 0, "header", MAX_HEADER_BYTES));
+	header = bytes_trimmed(arg_identifier(fcinfo, 0, "header", MAX_HEADER_BYTES));
+	value = pnstrdup(header.data, header.len);
 
 	for (const char *c = value; *c != '\0'; c++)
 	{

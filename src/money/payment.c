@@ -86,9 +86,12 @@ same_sum(Numeric amount, Bytes currency, Numeric other_amount, Bytes other_curre
 {
 	if (compare_amounts(amount, other_amount) != 0)
 		return false;
-	return currency.data == NULL || other_currency.data == NULL ||
-		   (currency.len == other_currency.len &&
-			pg_strncasecmp(currency.data, other_currency.data, currency.len) == 0);
+	if (currency.data == NULL || other_currency.data == NULL)
+		return true;
+	currency = bytes_trimmed(currency);
+	other_currency = bytes_trimmed(other_currency);
+	return currency.len == other_currency.len &&
+		   pg_strncasecmp(currency.data, other_currency.data, currency.len) == 0;
 }
 
 static bool
