@@ -25,11 +25,11 @@ payment_refundable(const Payment *payment)
 }
 
 static void
-lock_payments(Ledger *ledger, Bytes order_ref, bool expected)
+lock_payments(Ledger *ledger, Bytes order_ref)
 {
 	payments_open(&ledger->store, true);
 	ledger->payments = payments_lock_order(&ledger->store, ledger->flow->name, order_ref,
-										   expected, ledger->budget);
+										   ledger->budget);
 	ledger->now = GetCurrentTimestamp();
 }
 
@@ -61,7 +61,7 @@ ledger_open_order(Ledger *ledger, const Flow *flow, OrderId id, WaitBudget *budg
 		/* It may have been committed just now, together with its first attempt. */
 		order_lock(flow, id, budget, &ledger->order);
 	}
-	lock_payments(ledger, ledger->order.ref, !ledger->order.exists);
+	lock_payments(ledger, ledger->order.ref);
 }
 
 static Payment *
@@ -112,7 +112,7 @@ ledger_open_payment(Ledger *ledger, const Flow *flow, Bytes provider_ref, bool w
 
 		if (with_order)
 			order_lock(flow, order_id_of_ref(order_ref), budget, &ledger->order);
-		lock_payments(ledger, order_ref, true);
+		lock_payments(ledger, order_ref);
 		payment = find_in(ledger->payments, provider_ref);
 		if (payment != NULL)
 			return payment;
@@ -144,8 +144,7 @@ ledger_find_reference(Ledger *ledger, Bytes provider_ref)
 
 		if (order_ref.data == NULL)
 			return NULL;
-		payments =
-			payments_lock_order(&ledger->store, flow, order_ref, true, ledger->budget);
+		payments = payments_lock_order(&ledger->store, flow, order_ref, ledger->budget);
 
 		/* The first look can miss our own ledger while a resolve is updating it. */
 		if (bytes_equal(order_ref, ledger->order.ref))

@@ -13,6 +13,7 @@
 
 #include "access/htup_details.h"
 #include "access/multixact.h"
+#include "access/relscan.h"
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
@@ -104,6 +105,7 @@ aim_scan(DirectTable *table, IndexScanDesc scan, const Datum *key)
 	for (int i = 0; i < definition->key_count; i++)
 		definition->key_template[i].sk_argument = key[i];
 	index_rescan(scan, definition->key_template, definition->key_count, NULL, 0);
+	ItemPointerSetInvalid(&scan->xs_heaptid);
 }
 
 /* A B-tree scan allocates when it first meets a dead row, and keeps that to its end. */
@@ -186,14 +188,18 @@ exists_now(DirectTable *table, const Datum *key)
 	return found;
 }
 
-/* As direct_find(), but false means that the row is really not there. */
+/*
+ * As direct_find(), but false means that the row is really not there.  A scan that
+ * misses a row has at least met the index entry of its old version, which our snapshot
+ * keeps in place, so one that met no entry needs no second look.
+ */
 bool
 direct_find_surely(DirectTable *table, const Datum *key, DirectRow *row)
 {
 	while (!direct_find(table, key, row))
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (!exists_now(table, key))
+		if (!ItemPointerIsValid(&table->scan->xs_heaptid) || !exists_now(table, key))
 			return false;
 	}
 	return true;

@@ -167,15 +167,12 @@ direct_await_committed(DirectTable *table, const DirectSearch *search, bool expe
 	}
 }
 
-/*
- * Finds a row by its primary key and locks it for an update, or returns false.
- * "expected" is as above.
- */
+/* Finds a row by its primary key and locks it for an update, or returns false. */
 bool
-direct_await_lock(DirectTable *table, const Datum *key, bool expected, DirectRow *row,
+direct_await_lock(DirectTable *table, const Datum *key, DirectRow *row,
 				  WaitBudget *budget, WaitSubject subject)
 {
-	while (expected ? direct_find_surely(table, key, row) : direct_find(table, key, row))
+	while (direct_find_surely(table, key, row))
 	{
 		TransactionId rival =
 			TransactionIdIsValid(row->writer) ? row->writer : row->locker;
@@ -191,7 +188,6 @@ direct_await_lock(DirectTable *table, const Datum *key, bool expected, DirectRow
 			return true;
 		}
 		CHECK_FOR_INTERRUPTS();
-		expected = true;
 	}
 	return false;
 }

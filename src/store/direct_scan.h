@@ -24,8 +24,8 @@ extern List *direct_scan_guarded(DirectTable *table, const DirectSearch *search)
 extern DirectRow *direct_await_committed(DirectTable *table, const DirectSearch *search,
 										 bool expected, WaitBudget *budget,
 										 WaitSubject subject);
-extern bool direct_await_lock(DirectTable *table, const Datum *key, bool expected,
-							  DirectRow *row, WaitBudget *budget, WaitSubject subject);
+extern bool direct_await_lock(DirectTable *table, const Datum *key, DirectRow *row,
+							  WaitBudget *budget, WaitSubject subject);
 
 pg_noreturn extern void raise_concurrent_change(const DirectTable *table);
 

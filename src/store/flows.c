@@ -80,7 +80,7 @@ flows_lock(Bytes name, Flow *flow, WaitBudget *budget)
 	bool found;
 
 	direct_open(&table, &flows_table, true);
-	found = direct_await_lock(&table, &key, true, &row, budget,
+	found = direct_await_lock(&table, &key, &row, budget,
 							  (WaitSubject){"flow", name.data, name.len});
 	if (found)
 		decode(&table, &row, flow);

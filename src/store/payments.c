@@ -205,16 +205,14 @@ payments_await_order(PaymentStore *store, Bytes flow, Bytes order_ref, WaitBudge
 
 /* Locks the ledger of an order, and returns it. */
 List *
-payments_lock_order(PaymentStore *store, Bytes flow, Bytes order_ref, bool expected,
-					WaitBudget *budget)
+payments_lock_order(PaymentStore *store, Bytes flow, Bytes order_ref, WaitBudget *budget)
 {
 	Datum first[] = {nullable_text(order_ref).value, nullable_text(flow).value,
 					 Int32GetDatum(1)};
 	DirectSearch search = {.key_count = 2, .key = {order_ref, flow}};
 	DirectRow row;
 
-	if (!direct_await_lock(store, first, expected, &row, budget,
-						   order_subject(order_ref)))
+	if (!direct_await_lock(store, first, &row, budget, order_subject(order_ref)))
 		return NIL;
 	return decode_all(store, direct_scan_guarded(store, &search));
 }

@@ -62,7 +62,7 @@ extern Bytes payments_locate(PaymentStore *store, Bytes flow, Bytes provider_ref
 extern bool payments_await_order(PaymentStore *store, Bytes flow, Bytes order_ref,
 								 WaitBudget *budget);
 extern List *payments_lock_order(PaymentStore *store, Bytes flow, Bytes order_ref,
-								 bool expected, WaitBudget *budget);
+								 WaitBudget *budget);
 extern void payments_put(PaymentStore *store, const Payment *payment, WaitBudget *budget);
 
 #endif
