@@ -85,12 +85,11 @@ class Cluster:
             "the standby",
         )
 
-    def fail_over(self):
-        """Promotes first, so that whatever the old primary acknowledges by itself is lost.
-
-        Commits then wait, unacknowledged, until the new primary has a standby of its own.
-        """
+    def promote_standby(self):
         run("pg_ctl", "promote", "-D", self.standby.data)
+
+    def replace_primary(self):
+        """Commits on the promoted server wait, unacknowledged, until it has a standby."""
         self.primary.crash()
         self.primary, self.standby = self.standby, self.primary
         self._make_standby()

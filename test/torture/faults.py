@@ -78,7 +78,15 @@ class Faults:
         self.cluster.primary.start()
 
     def promote_standby(self):
-        self.cluster.fail_over()
+        """The old primary runs on for a moment, and loses whatever it acknowledges by itself.
+
+        Clients that are not frozen are nearly all caught waiting for the standby. The others
+        wake up to send it something new.
+        """
+        with self._frozen(len(self.clients) * 3 // 4):
+            self.cluster.promote_standby()
+        time.sleep(PAST_THE_LEASE)
+        self.cluster.replace_primary()
 
     def drop_connections(self):
         """Each client hangs up around its next three commits."""
@@ -87,12 +95,17 @@ class Faults:
         wait_until(lambda: done[:] == ordered[:], "clients to hang up")
 
     def pause_clients(self):
-        """Freezes half of the clients wherever they are, inside a transaction or not."""
-        victims = self.random.sample(self.clients, len(self.clients) // 2)
+        with self._frozen(len(self.clients) // 2):
+            time.sleep(3 * PAST_THE_LEASE)
+
+    @contextlib.contextmanager
+    def _frozen(self, count):
+        """Stops clients wherever they are, inside a transaction or not."""
+        victims = self.random.sample(self.clients, count)
         try:
             for client in victims:
                 os.kill(client.pid, signal.SIGSTOP)
-            time.sleep(3 * PAST_THE_LEASE)
+            yield
         finally:
             for client in victims:
                 os.kill(client.pid, signal.SIGCONT)
