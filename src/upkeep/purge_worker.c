@@ -2,7 +2,7 @@
  * purge_worker.c
  *		The background worker: one paced pass over a database's records.
  *
- * It works in transactions of about a millisecond and naps between them, holding
+ * It works in transactions of up to a millisecond and naps between them, holding
  * no snapshot and no lock on the table.  It runs no SQL and none of a user's code.
  * It exits when the pass is done, or as soon as it is in somebody's way.
  */
@@ -25,11 +25,16 @@
 #include "store/record.h"
 #include "upkeep/purge_schedule.h"
 
-#define BATCH_TIME USECS_PER_MSEC
+typedef struct Pace
+{
+	Duration batch_time;
+	int nap_ratio; /* a nap is this many times as long as its batch */
+} Pace;
 
-/* A nap is this many times its batch, until a pass takes so long that it must hurry. */
-#define NAP_RATIO 9
-#define HURRIED_NAP_RATIO 1
+/* A claim may have to wait out a batch, for the CPU or to flush its WAL. */
+static const Pace gentle = {.batch_time = USECS_PER_MSEC / 4, .nap_ratio = 9};
+static const Pace hurried = {.batch_time = USECS_PER_MSEC, .nap_ratio = 1};
+
 #define HURRY_AFTER USECS_PER_MINUTE
 
 /* Well within the five seconds that DROP DATABASE waits for other processes. */
@@ -85,7 +90,7 @@ database_is_wanted(void)
 }
 
 static SweepAccess
-run_batch(Sweep *sweep)
+run_batch(Sweep *sweep, Duration batch_time)
 {
 	SweepAccess access;
 
@@ -98,7 +103,7 @@ run_batch(Sweep *sweep)
 
 		/* Deleting toast needs a snapshot. */
 		PushActiveSnapshot(GetTransactionSnapshot());
-		store_sweep(sweep, now, now + BATCH_TIME);
+		store_sweep(sweep, now, now + batch_time);
 		PopActiveSnapshot();
 	}
 	CommitTransactionCommand();
@@ -135,13 +140,13 @@ run_pass(Sweep *sweep)
 	do
 	{
 		TimestampTz start = GetCurrentTimestamp();
-		SweepAccess access = run_batch(sweep);
+		Pace pace = start - began < HURRY_AFTER ? gentle : hurried;
+		SweepAccess access = run_batch(sweep, pace.batch_time);
 
 		if (access == SWEEP_RESERVED && !sweep->done)
 		{
 			last_worked = GetCurrentTimestamp();
-			nap_time = (last_worked - start) *
-					   (start - began < HURRY_AFTER ? NAP_RATIO : HURRIED_NAP_RATIO);
+			nap_time = (last_worked - start) * pace.nap_ratio;
 		}
 		else if (access == SWEEP_TABLE_BUSY && start - last_worked < BUSY_TABLE_PATIENCE)
 			nap_time = LONGEST_NAP;
