@@ -17,15 +17,11 @@ install_from_conda() {
 		echo "$*" >"$prefix/.requested"
 }
 
-# Prints the pg_config of a major version, which it installs first if need be.
-pg_config_for() {
-	local major=$1 prefix=$TOOLS_DIR/postgresql/$1 packages=("postgresql=$1")
-	if [ "$major" = "$(debian_postgresql_version)" ]; then
-		echo "/usr/lib/postgresql/$major/bin/pg_config"
-		return
-	fi
+# Prints the pg_config of conda-forge's build of a major version, installing it if need be.
+conda_pg_config() {
+	local prefix=$TOOLS_DIR/postgresql/$1 packages=("postgresql=$1")
 
 	# 18 was built with flags that Debian's compiler does not know.
-	if [ "$major" -ge 18 ]; then packages+=(gcc_linux-64 sysroot_linux-64=2.17); fi
+	if [ "$1" -ge 18 ]; then packages+=(gcc_linux-64 sysroot_linux-64=2.17); fi
 	install_from_conda "$prefix" "${packages[@]}" >&2 && echo "$prefix/bin/pg_config"
 }
