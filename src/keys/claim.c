@@ -144,6 +144,10 @@ claim_acquire_in(Store *store, const Claim *claim, WaitBudget *budget,
 					errhint("Retry the transaction."));
 
 		result->verdict = decide(claim, found, now);
+		if (found == NULL && result->verdict != VERDICT_NEW &&
+			result->verdict != VERDICT_TOO_LATE)
+			elog(ERROR, "unexpected verdict %d for an absent record", result->verdict);
+
 		switch (result->verdict)
 		{
 			case VERDICT_NEW:
