@@ -116,3 +116,71 @@ BEGIN
     WHERE id = p_id AND balance + p_delta >= 0 RETURNING balance INTO STRICT v_balance;
     RETURN base.finish('adjust', p_key, c.ticket, to_jsonb(v_balance));
 END $$;
+
+CREATE FUNCTION base.checkpoint(p_key text, p_ticket bigint, p_step text) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE v_progress jsonb;
+BEGIN
+    UPDATE base.keys SET response = coalesce(response, '{}') || jsonb_build_object(p_step, true)
+    WHERE scope = 'orders' AND tenant = '' AND key = p_key AND fence = p_ticket AND NOT finished
+    RETURNING response INTO STRICT v_progress;
+    RETURN v_progress;
+END $$;
+
+CREATE FUNCTION base.hold(p_key text, p_ticket bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM FROM base.keys
+    WHERE scope = 'orders' AND tenant = '' AND key = p_key AND fence = p_ticket AND NOT finished FOR KEY SHARE;
+    RETURN FOUND;
+END $$;
+
+CREATE FUNCTION base.adjust_many(p_key text, p_ids bigint[], p_deltas numeric[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    c record := base.claim('adjust', p_key, jsonb_build_array(p_ids, p_deltas));
+    line record;
+    v_balance numeric;
+    v_balances numeric[];
+BEGIN
+    IF NOT c.acquired THEN RETURN c.response; END IF;
+    FOR line IN SELECT * FROM unnest(p_ids, p_deltas) l (id, delta) ORDER BY id LOOP
+        UPDATE base.accounts SET balance = balance + line.delta
+        WHERE id = line.id AND balance + line.delta >= 0 RETURNING balance INTO STRICT v_balance;
+        v_balances := v_balances || v_balance;
+    END LOOP;
+    RETURN base.finish('adjust', p_key, c.ticket, to_jsonb(v_balances));
+END $$;
+
+CREATE TABLE base.attempts (order_id bigint PRIMARY KEY, payment_id text UNIQUE, lease_until timestamptz);
+CREATE TABLE base.refunds (
+    provider_ref text, key text, refund_id text UNIQUE, amount numeric, done boolean, PRIMARY KEY (provider_ref, key));
+
+CREATE FUNCTION base.pay_begin(p_order bigint) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE v_id text;
+BEGIN
+    PERFORM FROM base.orders WHERE id = p_order AND status = 'UNPAID' FOR NO KEY UPDATE;
+    IF NOT FOUND THEN RAISE 'not payable'; END IF;
+    INSERT INTO base.attempts AS a VALUES (p_order, md5(p_order::text), clock_timestamp() + '1 minute')
+    ON CONFLICT (order_id) DO UPDATE SET lease_until = excluded.lease_until WHERE a.lease_until <= clock_timestamp()
+    RETURNING payment_id INTO STRICT v_id;
+    RETURN v_id;
+END $$;
+
+CREATE FUNCTION base.pay_fail(p_order bigint, p_id text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE base.attempts SET payment_id = md5(payment_id), lease_until = '-infinity'
+    WHERE order_id = p_order AND payment_id = p_id;
+    RETURN FOUND;
+END $$;
+
+CREATE FUNCTION base.refund_begin(p_ref text, p_key text, p_amount numeric) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE base.payments SET amount = amount - p_amount WHERE provider_ref = p_ref AND amount >= p_amount;
+    IF NOT FOUND THEN RAISE 'insufficient'; END IF;
+    INSERT INTO base.refunds VALUES (p_ref, p_key, md5(p_ref || p_key), p_amount, false);
+    RETURN md5(p_ref || p_key);
+END $$;
+
+CREATE FUNCTION base.refund_confirm(p_id text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE base.refunds SET done = true WHERE refund_id = p_id AND NOT done;
+    RETURN FOUND;
+END $$;

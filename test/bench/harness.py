@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
 SCALE = float(os.environ.get("BENCH_SCALE", "1"))
 EMPTY = """TRUNCATE idem.keys, idem.payments, base.keys, base.tokens, base.locks, base.payments,
     app.sales, base.sales, app.orders, base.orders, app.accounts, base.accounts,
-    app.docs, base.docs"""
+    app.docs, base.docs, idem.refunds, base.refunds, base.attempts"""
 
 
 def both(statement):
