@@ -9,9 +9,12 @@ import psycopg
 
 HERE = Path(__file__).parent
 SCALE = float(os.environ.get("BENCH_SCALE", "1"))
-EMPTY = """TRUNCATE idem.keys, idem.payments, base.keys, base.tokens, base.locks, base.payments,
-    app.sales, base.sales, app.orders, base.orders, app.accounts, base.accounts,
-    app.docs, base.docs, idem.refunds, base.refunds, base.attempts"""
+EMPTY_BUT_KEYS = """TRUNCATE idem.payments, idem.refunds, base.tokens, base.locks, base.payments, base.refunds,
+    base.attempts, app.sales, base.sales, app.orders, base.orders, app.accounts, base.accounts,
+    app.docs, base.docs, app.parcels, base.parcels"""
+EMPTY = EMPTY_BUT_KEYS + ", idem.keys, base.keys"
+SIZES = {"100 B": 100, "10 kB": 10_000, "1 MB": 1_000_000}
+KEYS = {"random": "gen_random_uuid()::text", "ordered": "lpad(n::text, 26, '0')"}
 
 
 def both(statement):
@@ -33,15 +36,17 @@ def connect():
 
 
 def fresh_database(name):
-    """Makes the database that every later connection, pgbench's too, will use."""
+    """Makes the database that every later connection will use."""
     admin = ["--maintenance-db=postgres", name]
     subprocess.run(["dropdb", "--if-exists", *admin], check=True, stderr=subprocess.DEVNULL)
     subprocess.run(["createdb", *admin], check=True)
     os.environ["PGDATABASE"] = name
     db = connect()
     db.execute("CREATE EXTENSION idempotency")
-    for script in ("baseline.sql", "fixture.sql"):
+    for script in ("baseline.sql", "fixture.sql", "counterparts.sql"):
         db.execute((HERE / script).read_text())
+    db.execute("CREATE TEMP TABLE input (n bigint, key text, request jsonb)")
+    db.execute("ALTER TABLE input ALTER request SET STORAGE EXTERNAL")
     return db
 
 
