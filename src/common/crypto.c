@@ -45,24 +45,13 @@ hasher_begin(Hasher *hasher)
 	hasher->used = 0;
 }
 
-static void
-hasher_flush(Hasher *hasher)
-{
-	check_openssl(EVP_DigestUpdate(sha256, hasher->buffer, hasher->used));
-	hasher->used = 0;
-}
-
+/* Hashes what has been gathered, and then this. */
 void
-hasher_add(Hasher *hasher, const void *data, int len)
+hasher_flush(Hasher *hasher, const void *data, int len)
 {
-	if (len > (int) sizeof(hasher->buffer) - hasher->used)
-	{
-		hasher_flush(hasher);
-		check_openssl(EVP_DigestUpdate(sha256, data, len));
-		return;
-	}
-	memcpy(hasher->buffer + hasher->used, data, len);
-	hasher->used += len;
+	check_openssl(EVP_DigestUpdate(sha256, hasher->buffer, hasher->used) &&
+				  EVP_DigestUpdate(sha256, data, len));
+	hasher->used = 0;
 }
 
 Digest
@@ -70,7 +59,7 @@ hasher_end(Hasher *hasher)
 {
 	uint8 full[EVP_MAX_MD_SIZE];
 
-	hasher_flush(hasher);
+	hasher_flush(hasher, "", 0);
 	check_openssl(EVP_DigestFinal_ex(sha256, full, NULL));
 	return shorten(full);
 }

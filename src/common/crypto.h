@@ -23,8 +23,20 @@ typedef struct Hasher
 } Hasher;
 
 extern void hasher_begin(Hasher *hasher);
-extern void hasher_add(Hasher *hasher, const void *data, int len);
+extern void hasher_flush(Hasher *hasher, const void *data, int len);
 extern Digest hasher_end(Hasher *hasher);
+
+static inline void
+hasher_add(Hasher *hasher, const void *data, int len)
+{
+	if (len > (int) sizeof(hasher->buffer) - hasher->used)
+		hasher_flush(hasher, data, len);
+	else
+	{
+		memcpy(hasher->buffer + hasher->used, data, len);
+		hasher->used += len;
+	}
+}
 
 extern Digest hmac_sign(Bytes key, const Bytes *parts, int count);
 extern bool digest_equal(const Digest *a, const Digest *b);

@@ -19,22 +19,36 @@
 /* Where numeric_send() puts the display scale, which is only spelling. */
 #define NUMERIC_SCALE_OFFSET 6
 
+/* A name or value in a jsonb container. */
+typedef struct Child
+{
+	JEntry entry;
+	Bytes content;
+} Child;
+
+/* A place in a container.  JsonbIterator would take a fifth of a large replay. */
+typedef struct Cursor
+{
+	const JEntry *entry;
+	const char *contents;
+	uint32 offset;
+} Cursor;
+
 typedef struct Member
 {
 	Bytes name;
-	JsonbValue value;
+	Child value;
 } Member;
 
-static void canonical_value(Hasher *hasher, const JsonbValue *value, int depth);
+static void canonical_child(Hasher *hasher, Child child, int depth);
 
 void
 canonical_header(Hasher *hasher, char tag, uint32 count)
 {
 	uint32 big_endian = pg_hton32(count);
-	char header[1 + sizeof(big_endian)] = {tag};
 
-	memcpy(header + 1, &big_endian, sizeof(big_endian));
-	hasher_add(hasher, header, sizeof(header));
+	hasher_add(hasher, &tag, 1);
+	hasher_add(hasher, &big_endian, sizeof(big_endian));
 }
 
 static void
@@ -62,10 +76,28 @@ canonical_number(Hasher *hasher, Numeric number)
 	pfree(wire);
 }
 
-static Bytes
-string_of(const JsonbValue *value)
+/* An object holds all of its names, and then all of its values. */
+static Cursor
+cursor_at(const JsonbContainer *container, uint32 position)
 {
-	return (Bytes){value->val.string.val, value->val.string.len};
+	uint32 entries =
+		JsonContainerSize(container) * (JsonContainerIsObject(container) + 1);
+
+	return (Cursor){&container->children[position],
+					(const char *) &container->children[entries],
+					position > 0 ? getJsonbOffset(container, (int) position) : 0};
+}
+
+static inline Child
+next_child(Cursor *cursor)
+{
+	JEntry entry = *cursor->entry++;
+	uint32 start = JBE_ISNUMERIC(entry) || JBE_ISCONTAINER(entry)
+					   ? INTALIGN(cursor->offset)
+					   : cursor->offset;
+
+	JBE_ADVANCE_OFFSET(cursor->offset, entry);
+	return (Child){entry, {cursor->contents + start, (int) (cursor->offset - start)}};
 }
 
 static int
@@ -79,37 +111,30 @@ compare_members(const void *a, const void *b)
 
 /* jsonb orders members by their names in the database's encoding; we want UTF-8's. */
 static void
-canonical_converted_object(Hasher *hasher, JsonbContainer *object, int depth)
+canonical_converted_members(Hasher *hasher, Cursor names, Cursor values, uint32 count,
+							int depth)
 {
-	JsonbIterator *iterator = JsonbIteratorInit(object);
-	Member *members = palloc(JsonContainerSize(object) * sizeof(Member));
-	JsonbIteratorToken token;
-	JsonbValue item;
-	int count = 0;
+	Member *members = palloc(count * sizeof(Member));
 
-	while ((token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE)
-	{
-		if (token == WJB_KEY)
-			members[count].name = bytes_to_utf8(string_of(&item));
-		else if (token == WJB_VALUE)
-			members[count++].value = item;
-	}
+	for (uint32 i = 0; i < count; i++)
+		members[i] =
+			(Member){bytes_to_utf8(next_child(&names).content), next_child(&values)};
 	qsort(members, count, sizeof(Member), compare_members);
-	for (int i = 0; i < count; i++)
+	for (uint32 i = 0; i < count; i++)
 	{
 		canonical_bytes(hasher, 's', members[i].name);
-		canonical_value(hasher, &members[i].value, depth);
+		canonical_child(hasher, members[i].value, depth);
 	}
 	pfree(members);
 }
 
 static void
-canonical_container(Hasher *hasher, JsonbContainer *container, int depth)
+canonical_container(Hasher *hasher, const JsonbContainer *container, int depth)
 {
 	bool is_object = JsonContainerIsObject(container);
-	JsonbIterator *iterator;
-	JsonbIteratorToken token;
-	JsonbValue item;
+	uint32 count = JsonContainerSize(container);
+	Cursor names = cursor_at(container, 0);
+	Cursor values = cursor_at(container, is_object ? count : 0);
 
 	check_stack_depth();
 	if (depth > MAX_JSON_DEPTH)
@@ -119,45 +144,35 @@ canonical_container(Hasher *hasher, JsonbContainer *container, int depth)
 				errhint("Pass such a request as bytes, in request_body."));
 
 	if (!JsonContainerIsScalar(container))
-		canonical_header(hasher, is_object ? 'o' : 'a', JsonContainerSize(container));
+		canonical_header(hasher, is_object ? 'o' : 'a', count);
 	if (is_object && database_needs_utf8_conversion())
 	{
-		canonical_converted_object(hasher, container, depth);
+		canonical_converted_members(hasher, names, values, count, depth);
 		return;
 	}
-
-	iterator = JsonbIteratorInit(container);
-	while ((token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE)
+	for (uint32 i = 0; i < count; i++)
 	{
-		if (token == WJB_KEY || token == WJB_VALUE || token == WJB_ELEM)
-			canonical_value(hasher, &item, depth);
+		if (is_object)
+			canonical_bytes(hasher, 's', next_child(&names).content);
+		canonical_child(hasher, next_child(&values), depth);
 	}
 }
 
 static void
-canonical_value(Hasher *hasher, const JsonbValue *value, int depth)
+canonical_child(Hasher *hasher, Child child, int depth)
 {
 	CHECK_FOR_INTERRUPTS();
-	switch (value->type)
-	{
-		case jbvNull:
-			canonical_header(hasher, 'n', 0);
-			break;
-		case jbvBool:
-			canonical_header(hasher, value->val.boolean ? 't' : 'f', 0);
-			break;
-		case jbvNumeric:
-			canonical_number(hasher, value->val.numeric);
-			break;
-		case jbvString:
-			canonical_text(hasher, string_of(value));
-			break;
-		case jbvBinary:
-			canonical_container(hasher, value->val.binary.data, depth + 1);
-			break;
-		default:
-			elog(ERROR, "unexpected jsonb value type %d", (int) value->type);
-	}
+	if (JBE_ISSTRING(child.entry))
+		canonical_text(hasher, child.content);
+	else if (JBE_ISNUMERIC(child.entry))
+		canonical_number(hasher, (Numeric) child.content.data);
+	else if (JBE_ISCONTAINER(child.entry))
+		canonical_container(hasher, (const JsonbContainer *) child.content.data,
+							depth + 1);
+	else if (JBE_ISNULL(child.entry))
+		canonical_header(hasher, 'n', 0);
+	else
+		canonical_header(hasher, JBE_ISBOOL_TRUE(child.entry) ? 't' : 'f', 0);
 }
 
 /* Counts as one item, distinct from any text. */
