@@ -10,7 +10,6 @@
 #include "miscadmin.h"
 
 #include "common/args.h"
-#include "common/settings.h"
 
 static Size
 raw_size(Datum value)
@@ -150,9 +149,11 @@ arg_duration_or(FunctionCallInfo fcinfo, int n, const char *name, Duration fallb
 WaitBudget
 arg_wait(FunctionCallInfo fcinfo, int n)
 {
-	Duration wait =
-		PG_ARGISNULL(n) ? setting_wait() : duration_of_interval(PG_GETARG_INTERVAL_P(n));
+	Duration wait;
 
+	if (PG_ARGISNULL(n))
+		return default_wait();
+	wait = duration_of_interval(PG_GETARG_INTERVAL_P(n));
 	if (wait < 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("wait must not be negative"),

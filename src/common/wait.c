@@ -19,6 +19,7 @@
 #include "utils/wait_event.h"
 
 #include "common/errors.h"
+#include "common/settings.h"
 #include "common/wait.h"
 
 #define FIRST_NAP (1 * USECS_PER_MSEC)
@@ -26,6 +27,12 @@
 #define TIMER_HEAD_START USECS_PER_SEC
 
 static volatile sig_atomic_t wait_was_cancelled;
+
+WaitBudget
+default_wait(void)
+{
+	return (WaitBudget){.left = setting_wait()};
+}
 
 void
 raise_in_progress(WaitSubject subject, int32 retry_after)

@@ -23,6 +23,9 @@ typedef struct WaitSubject
 	int name_len;
 } WaitSubject;
 
+/* The allowance of a call that is given no wait. */
+extern WaitBudget default_wait(void);
+
 pg_noreturn extern void raise_in_progress(WaitSubject subject, int32 retry_after);
 
 extern void with_lock_timeout(WaitBudget *budget, WaitSubject subject,

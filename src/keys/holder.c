@@ -14,7 +14,6 @@
 
 #include "common/errors.h"
 #include "common/result.h"
-#include "common/settings.h"
 #include "keys/claim.h"
 #include "keys/durability.h"
 #include "keys/holder.h"
@@ -61,7 +60,7 @@ blocker_for(const Record *found, LockTupleMode mode)
 static Standing
 begin_change(Change *change, Ticket ticket, LockTupleMode mode)
 {
-	WaitBudget budget = {.left = setting_wait()};
+	WaitBudget budget = default_wait();
 	Record *found = &change->found;
 
 	store_open(&change->store, true);

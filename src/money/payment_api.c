@@ -8,7 +8,6 @@
 
 #include "common/args.h"
 #include "common/result.h"
-#include "common/settings.h"
 #include "money/flow.h"
 #include "money/payment.h"
 #include "money/refund.h"
@@ -61,12 +60,6 @@ arg_status(FunctionCallInfo fcinfo, int n, const char *name)
 	Bytes status = arg_identifier(fcinfo, n, name, MAX_NAME_BYTES);
 
 	return pnstrdup(status.data, status.len);
-}
-
-static WaitBudget
-default_wait(void)
-{
-	return (WaitBudget){.left = setting_wait()};
 }
 
 static NullableDatum
