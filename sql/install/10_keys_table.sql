@@ -1,5 +1,6 @@
 -- The columns that a finish leaves alone come first, since WAL omits an update's
--- unchanged prefix. The library checks this layout when it opens the table.
+-- unchanged prefix. Those that are mostly null come last, since a stored row ends at
+-- its last value. The library checks this layout when it opens the table.
 CREATE TABLE idem.keys (
     created_at  timestamptz NOT NULL,
     holder      bigint,
@@ -11,12 +12,12 @@ CREATE TABLE idem.keys (
     fingerprint bytea,
     finished    boolean NOT NULL,
     expires_at  timestamptz NOT NULL,
+    response    jsonb,
     lease_until timestamptz,
     ttl_us      bigint,
     fence       bigint,
     nonce       uuid,
     progress    jsonb,
-    response    jsonb,
     body        bytea
 );
 
@@ -62,5 +63,5 @@ COMMENT ON TABLE idem.keys IS 'one record for each key, lock and spent token';
 COMMENT ON COLUMN idem.keys.kind IS 'k for a key, l for a lock, t for a spent token';
 COMMENT ON COLUMN idem.keys.holder IS 'the random part of the ticket; null once released';
 COMMENT ON COLUMN idem.keys.expires_at IS 'when the record counts as absent; infinity keeps it for good';
-COMMENT ON COLUMN idem.keys.ttl_us IS 'the ttl in microseconds, while the record is open';
+COMMENT ON COLUMN idem.keys.ttl_us IS 'the ttl of an open record in microseconds; null if it is expires_at - created_at';
 

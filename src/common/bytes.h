@@ -14,6 +14,8 @@ typedef struct Bytes
 	int len;
 } Bytes;
 
+#define NO_TEXT ((Bytes){NULL, 0})
+
 static inline Bytes
 bytes_of_cstring(const char *string)
 {

@@ -10,6 +10,7 @@
 typedef int64 Duration;
 
 #define FOREVER PG_INT64_MAX
+#define NO_TIME DT_NOBEGIN
 #define USECS_PER_MSEC INT64CONST(1000)
 
 extern Duration duration_of_interval(const Interval *interval);

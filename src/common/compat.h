@@ -9,6 +9,7 @@
 
 #include "access/genam.h"
 #include "access/tableam.h"
+#include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
 #include "nodes/execnodes.h"
 #include "utils/acl.h"
@@ -31,6 +32,7 @@ typedef bool TU_UpdateIndexes;
 #define TU_All true
 #define index_is_summarizing(info) false
 #define function_aclcheck(oid, role, mode) pg_proc_aclcheck(oid, role, mode)
+#define schema_aclcheck(oid, role, mode) pg_namespace_aclcheck(oid, role, mode)
 #define stringToQualifiedNameList(string, escontext) stringToQualifiedNameList(string)
 #else
 #include "varatt.h"
@@ -38,6 +40,8 @@ typedef bool TU_UpdateIndexes;
 #define index_is_summarizing(info) ((info)->ii_Summarizing)
 #define function_aclcheck(oid, role, mode)                                               \
 	object_aclcheck(ProcedureRelationId, oid, role, mode)
+#define schema_aclcheck(oid, role, mode)                                                 \
+	object_aclcheck(NamespaceRelationId, oid, role, mode)
 #endif
 
 #if PG_VERSION_NUM < 170000

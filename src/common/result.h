@@ -6,6 +6,10 @@
 #define IDEM_RESULT_H
 
 #include "fmgr.h"
+#include "utils/builtins.h"
+#include "utils/numeric.h"
+
+#include "common/bytes.h"
 
 #define SQL_NULL ((NullableDatum){.isnull = true})
 
@@ -19,6 +23,20 @@ static inline NullableDatum
 null_unless(bool present, Datum value)
 {
 	return (NullableDatum){.value = value, .isnull = !present};
+}
+
+static inline NullableDatum
+nullable_text(Bytes value)
+{
+	if (value.data == NULL)
+		return SQL_NULL;
+	return not_null(PointerGetDatum(cstring_to_text_with_len(value.data, value.len)));
+}
+
+static inline NullableDatum
+nullable_numeric(Numeric value)
+{
+	return null_unless(value != NULL, NumericGetDatum(value));
 }
 
 static inline Datum

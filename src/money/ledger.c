@@ -174,11 +174,20 @@ attention_for(const Payment *payment)
  * Whoever commits this goes on to call the provider or to acknowledge it, and neither
  * can be taken back after a crash, so the commit is made durable.
  */
-void
-ledger_put(Ledger *ledger, Payment *payment)
+bool
+ledger_try_put(Ledger *ledger, Payment *payment)
 {
 	payment->attention = attention_for(payment);
 	payment->updated_at = ledger->now;
-	payments_put(&ledger->store, payment, ledger->budget);
 	durability_require();
+	return payments_try_put(&ledger->store, payment);
+}
+
+/* The caller has looked for twins, so one that the row meets came in this instant. */
+void
+ledger_put(Ledger *ledger, Payment *payment)
+{
+	if (!ledger_try_put(ledger, payment))
+		raise_in_progress(
+			(WaitSubject){"order", payment->order_ref.data, payment->order_ref.len}, 1);
 }

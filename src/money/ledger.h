@@ -26,6 +26,7 @@ extern Payment *ledger_open_payment(Ledger *ledger, const Flow *flow, Bytes prov
 extern void ledger_close(Ledger *ledger);
 
 extern Payment *ledger_find_reference(Ledger *ledger, Bytes provider_ref);
+extern bool ledger_try_put(Ledger *ledger, Payment *payment);
 extern void ledger_put(Ledger *ledger, Payment *payment);
 
 extern Numeric payment_refundable(const Payment *payment);

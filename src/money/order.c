@@ -14,10 +14,10 @@
 
 #include "common/args.h"
 #include "common/errors.h"
+#include "common/result.h"
 #include "money/amount.h"
 #include "money/order.h"
 #include "rows/transition.h"
-#include "store/fields.h"
 
 /* InvalidOid if the table was renamed or dropped. */
 Oid
@@ -111,6 +111,7 @@ order_lock(const Flow *flow, OrderId id, WaitBudget *budget, Order *order)
 	NullableDatum values[lengthof(columns)];
 
 	*order = (Order){.shape = shape,
+					 .budget = budget,
 					 .id = row_id(shape.table, shape.key, id.value, id.type),
 					 .status = STATUS_OTHER};
 	order->exists = row_lock(&order->id, columns, shape.currency ? 3 : 2, values, budget);
@@ -178,6 +179,8 @@ move_order(const Order *order, OrderStatus target, Jsonb *changes)
 							 .changes =
 								 assignments_from_json(shape->table, changes, "changes")};
 
+	/* Locking the row did not have to wait for CREATE INDEX, but updating it does. */
+	table_lock(shape->table->oid, RowExclusiveLock, order->budget);
 	(void) transition_apply(&transition);
 }
 

@@ -39,6 +39,7 @@ typedef struct OrderId
 typedef struct Order
 {
 	OrderTable shape;
+	WaitBudget *budget;
 	RowId id;
 	Bytes ref; /* the id as idem.payments has it */
 	bool exists;

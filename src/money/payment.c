@@ -234,6 +234,38 @@ row_for(Ledger *ledger, const Arrival *arrival)
 	return current_attempt(ledger);
 }
 
+static Payment *
+filled_in(const Ledger *ledger, Payment *payment, const Arrival *arrival)
+{
+	payment->state = judge(ledger, arrival);
+	payment->provider_ref = arrival->provider_ref;
+	payment->amount = arrival->amount;
+	payment->currency = arrival->currency;
+	payment->lease_until = NO_TIME;
+	return payment;
+}
+
+/* Returns NULL for a duplicate. */
+static Payment *
+record_arrival(Ledger *ledger, const Arrival *arrival)
+{
+	Payment *payment;
+
+	/* An order's first reference is nearly always new, and the index says if it is not.
+	 */
+	if (ledger->payments == NIL)
+	{
+		payment = filled_in(ledger, current_attempt(ledger), arrival);
+		if (ledger_try_put(ledger, payment))
+			return payment;
+	}
+
+	payment = row_for(ledger, arrival);
+	if (payment != NULL)
+		ledger_put(ledger, filled_in(ledger, payment, arrival));
+	return payment;
+}
+
 const Payment *
 payment_confirm(const Flow *flow, OrderId id, const Arrival *arrival, Jsonb *changes,
 				WaitBudget *budget)
@@ -242,16 +274,7 @@ payment_confirm(const Flow *flow, OrderId id, const Arrival *arrival, Jsonb *cha
 	Payment *payment;
 
 	ledger_open_order(&ledger, flow, id, budget);
-	payment = row_for(&ledger, arrival);
-	if (payment != NULL)
-	{
-		payment->state = judge(&ledger, arrival);
-		payment->provider_ref = arrival->provider_ref;
-		payment->amount = arrival->amount;
-		payment->currency = arrival->currency;
-		payment->lease_until = NO_TIME;
-		ledger_put(&ledger, payment);
-	}
+	payment = record_arrival(&ledger, arrival);
 	ledger_close(&ledger);
 
 	if (payment != NULL && payment->state == PAYMENT_APPLIED)

@@ -12,6 +12,7 @@
 #include "commands/trigger.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 
 #include "common/errors.h"
@@ -22,9 +23,46 @@ PG_FUNCTION_INFO_V1(idem_machine_check);
 
 typedef struct Binding
 {
+	const Table *table;
 	const Column *column;
-	Machine machine; /* parsed when a status first changes */
+	const Machine *machine; /* found when a status first changes */
 } Binding;
+
+typedef struct ParsedMachine
+{
+	const char *edges;
+	const char *initial;
+	Machine machine;
+} ParsedMachine;
+
+/* Parsing costs more than a statement that changes one row, so the table keeps it. */
+static const Machine *
+parsed_machine(const Table *table, const Trigger *trigger)
+{
+	const char *edges = trigger->tgargs[MACHINE_ARG_EDGES];
+	const char *initial = trigger->tgargs[MACHINE_ARG_INITIAL];
+	MemoryContext caller = CurrentMemoryContext;
+	ParsedMachine *parsed;
+	ListCell *cell;
+
+	foreach(cell, *table->parsed_machines)
+	{
+		parsed = lfirst(cell);
+		if (strcmp(parsed->edges, edges) == 0 && strcmp(parsed->initial, initial) == 0)
+			return &parsed->machine;
+	}
+
+	/* It begins in the caller's memory, so that an error leaves nothing behind. */
+	MemoryContextSwitchTo(
+		AllocSetContextCreate(caller, "idempotency machine", ALLOCSET_SMALL_SIZES));
+	parsed = palloc(sizeof(ParsedMachine));
+	*parsed =
+		(ParsedMachine){pstrdup(edges), pstrdup(initial), machine_of_trigger(trigger)};
+	MemoryContextSetParent(MemoryContextSwitchTo(table->memory), table->memory);
+	*table->parsed_machines = lappend(*table->parsed_machines, parsed);
+	MemoryContextSwitchTo(caller);
+	return &parsed->machine;
+}
 
 static Binding *
 bind_to_table(const TriggerData *event)
@@ -47,8 +85,8 @@ bind_to_table(const TriggerData *event)
 			errhint(
 				"Call idem_machine_drop() with status_column => %s, and define the machine again.",
 				quote_literal_cstr(name)));
-	binding->column = table_column(
-		table_resolve(RelationGetRelid(relation), RowExclusiveLock, NULL), name);
+	binding->table = table_resolve(RelationGetRelid(relation), RowExclusiveLock, NULL);
+	binding->column = table_column(binding->table, name);
 	return binding;
 }
 
@@ -75,7 +113,7 @@ raise_not_allowed(const TriggerData *event, const Binding *binding, const char *
 	Relation relation = event->tg_relation;
 	bool is_insert = TRIGGER_FIRED_BY_INSERT(event->tg_event);
 	const char *choices =
-		is_insert || from != NULL ? machine_choices(&binding->machine, from) : "";
+		is_insert || from != NULL ? machine_choices(binding->machine, from) : "";
 
 	ereport(ERROR, errcode(ERRCODE_IDEM_WRONG_STATE),
 			is_insert ? errmsg("column \"%s\" of table \"%s\" cannot start at %s",
@@ -109,14 +147,10 @@ check_status(FmgrInfo *function, const TriggerData *event)
 	if (!is_insert && (from != NULL && to != NULL ? strcmp(from, to) == 0 : from == to))
 		return;
 
-	if (binding->machine.states == NULL)
-	{
-		MemoryContextSwitchTo(function->fn_mcxt);
-		binding->machine = machine_of_trigger(event->tg_trigger);
-		MemoryContextSwitchTo(per_row);
-	}
+	if (binding->machine == NULL)
+		binding->machine = parsed_machine(binding->table, event->tg_trigger);
 	if (to == NULL || (!is_insert && from == NULL) ||
-		!machine_allows(&binding->machine, from, to))
+		!machine_allows(binding->machine, from, to))
 		raise_not_allowed(event, binding, from, to);
 }
 

@@ -17,6 +17,7 @@
 #include "common/errors.h"
 #include "common/json_value.h"
 #include "common/result.h"
+#include "rows/quick_lock.h"
 #include "rows/row.h"
 
 typedef struct Selection
@@ -176,13 +177,10 @@ static void
 write_select(StringInfo sql, const void *arg)
 {
 	const Selection *selection = arg;
-	const UniqueKey *key = selection->id->key;
 
-	for (int i = 0; i < key->count; i++)
-		appendStringInfo(sql, "%s%s", i > 0 ? ", " : "SELECT ",
-						 sql_column(key->columns[i]));
 	for (int i = 0; i < selection->count; i++)
-		appendStringInfo(sql, ", %s", sql_column(selection->columns[i]));
+		appendStringInfo(sql, "%s%s", i > 0 ? ", " : "SELECT ",
+						 sql_column(selection->columns[i]));
 	appendStringInfo(sql, " FROM %s t", selection->id->table->sql_name);
 	sql_where_id(sql, selection->id);
 	if (selection->lock)
@@ -190,23 +188,40 @@ write_select(StringInfo sql, const void *arg)
 }
 
 static bool
-select_row(RowId *id, Selection selection, NullableDatum *values, WaitBudget *budget)
+run_select(const Selection *selection, NullableDatum *row, WaitBudget *budget)
 {
-	int key_count = id->key->count;
-	NullableDatum *row = palloc((key_count + selection.count) * sizeof(NullableDatum));
+	const RowId *id = selection->id;
 	Statement statement;
 
-	statement_begin(&statement, id->table, key_count, write_select, &selection);
+	if (selection->lock && quick_lock(id->table, id->key, id->values, selection->columns,
+									  selection->count, row))
+		return true;
+
+	statement_begin(&statement, id->table, id->key->count, write_select, selection);
 	statement_bind_id(&statement, id);
-	statement_note(&statement, selection.lock);
-	for (int i = 0; i < selection.count; i++)
-		statement_note(&statement, selection.columns[i]->number);
-	if (!statement_run(&statement, budget, row))
+	statement_note(&statement, selection->lock);
+	for (int i = 0; i < selection->count; i++)
+		statement_note(&statement, selection->columns[i]->number);
+	return statement_run(&statement, budget, row);
+}
+
+/* Selects the columns of the id as well. */
+static bool
+select_row(RowId *id, Selection wanted, NullableDatum *values, WaitBudget *budget)
+{
+	int key_count = id->key->count;
+	int count = key_count + wanted.count;
+	const Column **columns = palloc(count * sizeof(Column *));
+	NullableDatum *row = palloc(count * sizeof(NullableDatum));
+
+	for (int i = 0; i < count; i++)
+		columns[i] = i < key_count ? id->key->columns[i] : wanted.columns[i - key_count];
+	if (!run_select(&(Selection){id, columns, count, wanted.lock}, row, budget))
 		return false;
 
 	for (int i = 0; i < key_count; i++)
 		id->values[i] = row[i].value;
-	for (int i = 0; i < selection.count; i++)
+	for (int i = 0; i < wanted.count; i++)
 		values[i] = row[key_count + i];
 	return true;
 }

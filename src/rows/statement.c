@@ -13,10 +13,10 @@
 #include "executor/spi.h"
 #include "lib/ilist.h"
 #include "utils/builtins.h"
-#include "utils/datum.h"
 #include "utils/memutils.h"
 
 #include "rows/statement.h"
+#include "rows/value.h"
 
 #define MAX_KEPT_PLANS 256
 
@@ -169,24 +169,10 @@ static bool
 receive_row(TupleTableSlot *slot, DestReceiver *receiver)
 {
 	Execution *execution = (Execution *) receiver;
-	TupleDesc desc = slot->tts_tupleDescriptor;
-	MemoryContext executor;
+	MemoryContext executor = MemoryContextSwitchTo(execution->caller);
 
-	slot_getallattrs(slot);
-	executor = MemoryContextSwitchTo(execution->caller);
-	for (int i = 0; i < desc->natts; i++)
-	{
-		Form_pg_attribute attribute = TupleDescAttr(desc, i);
-		Datum value = slot->tts_values[i];
-
-		if (slot->tts_isnull[i])
-			value = 0;
-		else if (attribute->attlen == -1)
-			value = PointerGetDatum(PG_DETOAST_DATUM_COPY(value));
-		else
-			value = datumCopy(value, attribute->attbyval, attribute->attlen);
-		execution->row[i] = (NullableDatum){value, slot->tts_isnull[i]};
-	}
+	for (int i = 0; i < slot->tts_tupleDescriptor->natts; i++)
+		execution->row[i] = value_in_slot(slot, i + 1);
 	MemoryContextSwitchTo(executor);
 	execution->rows_returned++;
 	return true;

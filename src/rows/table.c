@@ -198,6 +198,8 @@ describe_table(Oid oid)
 	Table *table = &entry->table;
 
 	entry->context = context;
+	table->memory = context;
+	table->parsed_machines = palloc0(sizeof(List *));
 	table->oid = oid;
 	table->serial = ++last_serial;
 	table->schema = get_namespace_name(RelationGetNamespace(relation));
@@ -259,30 +261,36 @@ find_cached(Oid oid)
 }
 
 static void
-lock_table(void *arg)
+await_lock(void *arg)
 {
 	const TableLock *lock = arg;
 
 	LockRelationOid(lock->oid, lock->mode);
 }
 
-const Table *
-table_resolve(Oid oid, LOCKMODE mode, WaitBudget *budget)
+void
+table_lock(Oid oid, LOCKMODE mode, WaitBudget *budget)
 {
 	TableLock lock = {oid, mode};
-	CachedTable *entry;
 
 	if (budget == NULL)
-		lock_table(&lock);
+		await_lock(&lock);
 	else if (!ConditionalLockRelationOid(oid, mode))
 	{
 		const char *name = get_rel_name(oid);
 		Bytes shown = bytes_of_cstring(name != NULL ? name : "");
 
 		with_lock_timeout(budget, (WaitSubject){"table", shown.data, shown.len},
-						  lock_table, &lock);
+						  await_lock, &lock);
 	}
+}
 
+const Table *
+table_resolve(Oid oid, LOCKMODE mode, WaitBudget *budget)
+{
+	CachedTable *entry;
+
+	table_lock(oid, mode, budget);
 	entry = find_cached(oid);
 	if (entry != NULL && !entry->stale)
 	{

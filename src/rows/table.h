@@ -50,13 +50,19 @@ typedef struct Table
 	int column_count;
 	Column *columns;
 	List *keys;
+
+	/* For what is costly to derive from the table's triggers, and lasts as long as this.
+	 */
+	MemoryContext memory;
+	List **parsed_machines;
 } Table;
 
 /*
- * Locks the table until the transaction ends; RowExclusiveLock suits a caller that
+ * Both lock the table until the transaction ends; RowExclusiveLock suits a caller that
  * may write.  With a budget the wait ends in ID001, and with NULL it is unbounded.
  * Privileges are checked when a statement runs, not here.
  */
+extern void table_lock(Oid oid, LOCKMODE mode, WaitBudget *budget);
 extern const Table *table_resolve(Oid oid, LOCKMODE mode, WaitBudget *budget);
 
 /* Names are exact, as in the catalog.  A missing column raises 42703. */

@@ -127,7 +127,7 @@ update_if_qualified(const Transition *transition, Guards *guards)
 	if (transition->check_version)
 		statement_bind_as(&statement, INT8OID,
 						  not_null(Int64GetDatum(transition->expected_version)));
-	return statement_run(&statement, transition->budget, guards->values);
+	return statement_run(&statement, NULL, guards->values);
 }
 
 /* What the UPDATE would make of a row that stands so. */
@@ -158,7 +158,7 @@ inspect(Transition *transition, bool lock)
 	TransitionResult result;
 
 	if (!(lock ? row_lock(&transition->id, guards.columns, guards.count, guards.values,
-						  transition->budget)
+						  NULL)
 			   : row_read(&transition->id, guards.columns, guards.count, guards.values)))
 		return result_of(transition, TRANSITION_NOT_FOUND, NULL);
 

@@ -22,8 +22,7 @@ typedef struct Transition
 	int64 expected_version;
 
 	Assignments changes;
-	bool report;		/* fill in the result's status and version when applied too */
-	WaitBudget *budget; /* NULL waits as UPDATE does */
+	bool report; /* fill in the result's status and version when applied too */
 } Transition;
 
 typedef enum TransitionOutcome

@@ -11,10 +11,12 @@
 
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "common/json_value.h"
+#include "common/result.h"
 #include "common/spelling.h"
 #include "rows/value.h"
 
@@ -62,6 +64,20 @@ value_from_type(const Column *column, Datum value, Oid type)
 	if (column->type == INT4OID && type == INT8OID)
 		return DirectFunctionCall1(int84, value);
 	return value_from_cstring(column, spell_for_session(value, getBaseType(type)));
+}
+
+NullableDatum
+value_in_slot(TupleTableSlot *slot, int number)
+{
+	Form_pg_attribute attribute = TupleDescAttr(slot->tts_tupleDescriptor, number - 1);
+	bool isnull;
+	Datum value = slot_getattr(slot, number, &isnull);
+
+	if (isnull)
+		return SQL_NULL;
+	return not_null(attribute->attlen == -1
+						? PointerGetDatum(PG_DETOAST_DATUM_COPY(value))
+						: datumCopy(value, attribute->attbyval, attribute->attlen));
 }
 
 char *

@@ -5,6 +5,7 @@
 #ifndef IDEM_VALUE_H
 #define IDEM_VALUE_H
 
+#include "executor/tuptable.h"
 #include "utils/jsonb.h"
 #include "utils/numeric.h"
 
@@ -24,6 +25,9 @@ extern Datum value_from_type(const Column *column, Datum value, Oid type);
 extern Assignments assignments_from_json(const Table *table, Jsonb *object,
 										 const char *argument);
 extern int assignments_find(const Assignments *assignments, const Column *column);
+
+/* A copy, with no toast, of the slot's column with this number. */
+extern NullableDatum value_in_slot(TupleTableSlot *slot, int number);
 
 /* The same text under any settings, and for 7 and 7.0.  value_from_text() reads it. */
 extern char *value_text(const Column *column, Datum value);

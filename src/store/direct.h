@@ -10,6 +10,7 @@
 
 #include "common/compat.h"
 
+#define DIRECT_MAX_COLUMNS 20
 #define DIRECT_MAX_KEY_COLUMNS 4
 
 typedef struct DirectColumn
@@ -24,6 +25,7 @@ typedef struct DirectDefinition
 	const char *name;
 	const DirectColumn *columns;
 	int column_count;
+	AttrNumber second_key; /* leads another unique index, in which rivals may meet */
 
 	/* Learned when the table is opened, and forgotten when it is invalidated. */
 	bool registered;
@@ -31,6 +33,9 @@ typedef struct DirectDefinition
 	int key_count;
 	AttrNumber key_columns[DIRECT_MAX_KEY_COLUMNS];
 	ScanKeyData key_template[DIRECT_MAX_KEY_COLUMNS];
+
+	/* Row types of the first n columns, each made when it is first needed. */
+	TupleDesc leading_columns[DIRECT_MAX_COLUMNS + 1];
 
 	/* The last row written, if TransactionIdIsCurrentTransactionId(last_writer). */
 	TransactionId last_writer;
@@ -86,7 +91,7 @@ extern void direct_end_scan(DirectTable *table);
 /* direct_write.c */
 extern bool direct_insert_if_absent(DirectTable *table, Datum *values, bool *nulls);
 extern bool direct_try_lock(DirectTable *table, const DirectRow *row, LockTupleMode mode);
-extern void direct_replace(DirectTable *table, const DirectRow *row, Datum *values,
+extern bool direct_replace(DirectTable *table, const DirectRow *row, Datum *values,
 						   bool *nulls);
 extern void direct_delete(DirectTable *table, const DirectRow *row);
 extern void direct_end_writes(DirectTable *table);

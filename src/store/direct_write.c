@@ -12,6 +12,7 @@
 #include "catalog/index.h"
 #include "executor/executor.h"
 #include "storage/lmgr.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -22,7 +23,16 @@ struct DirectIndex
 	Relation rel;
 	IndexInfo *info;
 	bool is_identity; /* the primary key, or the copy that REINDEX CONCURRENTLY builds */
+	bool is_second_key;
 };
+
+/* The keys in which a row may meet a twin, which is then reported and not awaited. */
+typedef enum Contest
+{
+	CONTEST_NONE,
+	CONTEST_SECOND_KEY,
+	CONTEST_BOTH_KEYS
+} Contest;
 
 static bool
 is_identity_index(const DirectDefinition *definition, const IndexInfo *info)
@@ -49,6 +59,9 @@ open_indexes(DirectTable *table)
 		index->rel = index_open(lfirst_oid(cell), RowExclusiveLock);
 		index->info = BuildIndexInfo(index->rel);
 		index->is_identity = is_identity_index(table->definition, index->info);
+		index->is_second_key =
+			table->definition->second_key != InvalidAttrNumber &&
+			index->info->ii_IndexAttrNumbers[0] == table->definition->second_key;
 		if (index->info->ii_ExclusionOps != NULL)
 			ereport(
 				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -60,9 +73,9 @@ open_indexes(DirectTable *table)
 		if (table->estate == NULL &&
 			(index->info->ii_Expressions != NIL || index->info->ii_Predicate != NIL))
 			table->estate = CreateExecutorState();
-		if (index->info->ii_Predicate != NIL)
-			index->info->ii_PredicateState =
-				ExecPrepareQual(index->info->ii_Predicate, table->estate);
+
+		/* The relation cache has planned the predicate already. */
+		index->info->ii_PredicateState = ExecInitQual(index->info->ii_Predicate, NULL);
 	}
 	MemoryContextSwitchTo(caller);
 }
@@ -79,12 +92,21 @@ index_wants_row(DirectTable *table, const DirectIndex *index, TU_UpdateIndexes w
 											 GetPerTupleExprContext(table->estate));
 }
 
-/*
- * Adds index entries for the row in write_slot.  For a speculative row, returns
- * false if it may have a twin; it must then be withdrawn.
+static IndexUniqueCheck
+unique_check(const DirectIndex *index, Contest contest)
+{
+	if (!index->info->ii_Unique)
+		return UNIQUE_CHECK_NO;
+	if ((index->is_identity && contest == CONTEST_BOTH_KEYS) ||
+		(index->is_second_key && contest != CONTEST_NONE))
+		return UNIQUE_CHECK_PARTIAL;
+	return UNIQUE_CHECK_YES;
+}
+
+/* Adds index entries for the row in write_slot, or returns false if it may have a twin.
  */
 static bool
-index_row(DirectTable *table, TU_UpdateIndexes which, bool speculative)
+index_row(DirectTable *table, TU_UpdateIndexes which, Contest contest)
 {
 	TupleTableSlot *slot = table->write_slot;
 
@@ -99,10 +121,7 @@ index_row(DirectTable *table, TU_UpdateIndexes which, bool speculative)
 	for (int i = 0; i < table->index_count; i++)
 	{
 		DirectIndex *index = &table->indexes[i];
-		IndexUniqueCheck check = !index->info->ii_Unique ? UNIQUE_CHECK_NO
-								 : speculative && index->is_identity
-									 ? UNIQUE_CHECK_PARTIAL
-									 : UNIQUE_CHECK_YES;
+		IndexUniqueCheck check = unique_check(index, contest);
 		Datum values[INDEX_MAX_KEYS];
 		bool nulls[INDEX_MAX_KEYS];
 
@@ -110,22 +129,49 @@ index_row(DirectTable *table, TU_UpdateIndexes which, bool speculative)
 			continue;
 		FormIndexDatum(index->info, slot, table->estate, values, nulls);
 		if (!index_insert(index->rel, values, nulls, &slot->tts_tid, table->rel, check,
-						  !speculative && index->is_identity, index->info) &&
+						  check == UNIQUE_CHECK_YES && index->is_identity, index->info) &&
 			check == UNIQUE_CHECK_PARTIAL)
 			return false;
 	}
 	return true;
 }
 
+/*
+ * A row may end early, as rows do that are older than an added column, and the rest reads
+ * as null.  One with no null before its end saves the bitmap: 8 bytes here and in WAL.
+ */
+static TupleDesc
+row_type_without_last_nulls(DirectTable *table, const bool *nulls)
+{
+	int count = table->definition->column_count;
+	TupleDesc *type;
+
+	while (nulls[count - 1])
+		count--;
+	type = &table->definition->leading_columns[count];
+	if (*type == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(CacheMemoryContext);
+
+		*type = CreateTemplateTupleDesc(count);
+		for (int number = 1; number <= count; number++)
+			TupleDescCopyEntry(*type, (AttrNumber) number, RelationGetDescr(table->rel),
+							   (AttrNumber) number);
+		MemoryContextSwitchTo(caller);
+	}
+	return *type;
+}
+
 static TupleTableSlot *
 form_row(DirectTable *table, Datum *values, bool *nulls)
 {
-	TupleDesc desc = RelationGetDescr(table->rel);
+	TupleDesc type = row_type_without_last_nulls(table, nulls);
 	MemoryContext caller = MemoryContextSwitchTo(table->context);
 
 	if (table->write_slot == NULL)
-		table->write_slot = MakeSingleTupleTableSlot(desc, &TTSOpsHeapTuple);
-	ExecStoreHeapTuple(heap_form_tuple(desc, values, nulls), table->write_slot, true);
+		table->write_slot =
+			MakeSingleTupleTableSlot(RelationGetDescr(table->rel), &TTSOpsHeapTuple);
+	ExecStoreHeapTuple(heap_form_tuple(type, values, nulls), table->write_slot, true);
 	MemoryContextSwitchTo(caller);
 	return table->write_slot;
 }
@@ -158,7 +204,7 @@ direct_insert_if_absent(DirectTable *table, Datum *values, bool *nulls)
 
 	table_tuple_insert_speculative(table->rel, slot, command_of_statement(), 0, NULL,
 								   token);
-	inserted = index_row(table, TU_All, true);
+	inserted = index_row(table, TU_All, CONTEST_BOTH_KEYS);
 	table_tuple_complete_speculative(table->rel, slot, token, inserted);
 	SpeculativeInsertionLockRelease(xid);
 
@@ -204,8 +250,23 @@ check_written(const DirectTable *table, TM_Result result)
 			 table->definition->name, (int) result);
 }
 
-/* The caller has locked the row, and does not change its primary key. */
-void
+static Contest
+contest_of_successor(const DirectTable *table, const DirectRow *row)
+{
+	AttrNumber second_key = table->definition->second_key;
+
+	return second_key != InvalidAttrNumber &&
+				   heap_attisnull(row->tuple, second_key, RelationGetDescr(table->rel))
+			   ? CONTEST_SECOND_KEY
+			   : CONTEST_NONE;
+}
+
+/*
+ * The caller has locked the row, and does not change its primary key.  Returns false if
+ * the row gains a second key that a twin may have.  An update cannot be withdrawn, so
+ * the caller must then raise an error.
+ */
+bool
 direct_replace(DirectTable *table, const DirectRow *row, Datum *values, bool *nulls)
 {
 	TupleTableSlot *slot = form_row(table, values, nulls);
@@ -218,8 +279,7 @@ direct_replace(DirectTable *table, const DirectRow *row, Datum *values, bool *nu
 				  table_tuple_update(table->rel, &row->tuple->t_self, slot,
 									 command_for(row), SnapshotAny, InvalidSnapshot, true,
 									 &failure, &mode, &which));
-	if (which != TU_None)
-		(void) index_row(table, which, false);
+	return which == TU_None || index_row(table, which, contest_of_successor(table, row));
 }
 
 /* The caller has locked the row exclusively. */

@@ -1,39 +1,36 @@
 /*
  * fields.c
- *		A row taken apart, for flows, payments and refunds.
+ *		A row of one of the extension's tables, taken apart.
  *
- * Reading detoasts, so it is never done on another transaction's uncommitted row.
+ * Reading text or a numeric detoasts, so in another transaction's uncommitted row only
+ * PLAIN columns may be read.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "utils/builtins.h"
 #include "utils/rel.h"
 
-#include "common/result.h"
 #include "store/direct_scan.h"
 #include "store/fields.h"
-
-NullableDatum
-nullable_text(Bytes value)
-{
-	if (value.data == NULL)
-		return SQL_NULL;
-	return not_null(PointerGetDatum(cstring_to_text_with_len(value.data, value.len)));
-}
-
-NullableDatum
-nullable_numeric(Numeric value)
-{
-	return null_unless(value != NULL, NumericGetDatum(value));
-}
 
 void
 fields_of_row(const DirectTable *table, const DirectRow *row, Fields *fields)
 {
-	Assert(!row->uncommitted && table->definition->column_count <= MAX_FIELDS);
+	Assert(table->definition->column_count <= DIRECT_MAX_COLUMNS);
 	heap_deform_tuple(row->tuple, RelationGetDescr(table->rel), fields->values,
 					  fields->nulls);
+}
+
+NullableDatum
+field(const Fields *fields, int column)
+{
+	return (NullableDatum){fields->values[column], fields->nulls[column]};
+}
+
+int64
+field_bigint(const Fields *fields, int column)
+{
+	return fields->nulls[column] ? 0 : DatumGetInt64(fields->values[column]);
 }
 
 Bytes
@@ -71,7 +68,7 @@ field_word(const Fields *fields, int column, const char *const *words, int count
 		errhint("Undo any change made to the tables in schema idem."));
 }
 
-static void
+void
 set_field(Fields *fields, int column, NullableDatum value)
 {
 	fields->values[column] = value.value;
@@ -79,9 +76,29 @@ set_field(Fields *fields, int column, NullableDatum value)
 }
 
 void
+set_bigint(Fields *fields, int column, int64 value)
+{
+	set_field(fields, column, null_unless(value != 0, Int64GetDatum(value)));
+}
+
+/* A PLAIN column keeps the header that it is given, so give it the short one. */
+static Datum
+packed(Bytes bytes)
+{
+	char *value = palloc(VARHDRSZ + bytes.len);
+
+	if (VARHDRSZ_SHORT + bytes.len <= VARATT_SHORT_MAX)
+		SET_VARSIZE_SHORT(value, VARHDRSZ_SHORT + bytes.len);
+	else
+		SET_VARSIZE(value, VARHDRSZ + bytes.len);
+	memcpy(VARDATA_ANY(value), bytes.data, bytes.len);
+	return PointerGetDatum(value);
+}
+
+void
 set_text(Fields *fields, int column, Bytes value)
 {
-	set_field(fields, column, nullable_text(value));
+	set_field(fields, column, value.data != NULL ? not_null(packed(value)) : SQL_NULL);
 }
 
 void
@@ -108,12 +125,18 @@ set_integer(Fields *fields, int column, int32 value)
 	set_field(fields, column, not_null(Int32GetDatum(value)));
 }
 
+bool
+fields_try_write(DirectTable *table, const DirectRow *row, Fields *fields)
+{
+	return row->tuple != NULL
+			   ? direct_replace(table, row, fields->values, fields->nulls)
+			   : direct_insert_if_absent(table, fields->values, fields->nulls);
+}
+
 /* The caller looked before it chose to insert, so a twin means that it lost a race. */
 void
 fields_write(DirectTable *table, const DirectRow *row, Fields *fields)
 {
-	if (row->tuple != NULL)
-		direct_replace(table, row, fields->values, fields->nulls);
-	else if (!direct_insert_if_absent(table, fields->values, fields->nulls))
+	if (!fields_try_write(table, row, fields))
 		raise_concurrent_change(table);
 }

@@ -57,8 +57,10 @@ static const DirectColumn columns[COLUMN_COUNT] = {
 	[COL_NOTE] = {"note", TEXTOID},
 };
 
-static DirectDefinition payments_table = {
-	.name = "payments", .columns = columns, .column_count = COLUMN_COUNT};
+static DirectDefinition payments_table = {.name = "payments",
+										  .columns = columns,
+										  .column_count = COLUMN_COUNT,
+										  .second_key = COL_PROVIDER_REF + 1};
 
 const char *const payment_state_words[PAYMENT_STATE_COUNT] = {
 	[PAYMENT_OPEN] = "open",
@@ -217,31 +219,19 @@ payments_lock_order(PaymentStore *store, Bytes flow, Bytes order_ref, WaitBudget
 	return decode_all(store, direct_scan_guarded(store, &search));
 }
 
-typedef struct Write
+/*
+ * Returns false if a new row met a twin: another order has its reference, or a rival is
+ * starting this ledger.  An old row that meets one cannot step back, and raises ID001.
+ */
+bool
+payments_try_put(PaymentStore *store, const Payment *payment)
 {
-	PaymentStore *store;
-	const Payment *payment;
-} Write;
-
-static void
-write_payment(void *arg)
-{
-	Write *write = arg;
 	Fields fields;
 
-	encode(write->payment, &fields);
-	fields_write(write->store, &write->payment->row, &fields);
-}
-
-/* The unique index may have to wait for a rival with this reference on another order. */
-void
-payments_put(PaymentStore *store, const Payment *payment, WaitBudget *budget)
-{
-	Write write = {store, payment};
-
-	if (payment->provider_ref.data == NULL)
-		write_payment(&write);
-	else
-		with_lock_timeout(budget, reference_subject(payment->provider_ref), write_payment,
-						  &write);
+	encode(payment, &fields);
+	if (fields_try_write(store, &payment->row, &fields))
+		return true;
+	if (payment->row.tuple != NULL)
+		raise_in_progress(reference_subject(payment->provider_ref), 1);
+	return false;
 }

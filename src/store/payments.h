@@ -63,6 +63,6 @@ extern bool payments_await_order(PaymentStore *store, Bytes flow, Bytes order_re
 								 WaitBudget *budget);
 extern List *payments_lock_order(PaymentStore *store, Bytes flow, Bytes order_ref,
 								 WaitBudget *budget);
-extern void payments_put(PaymentStore *store, const Payment *payment, WaitBudget *budget);
+extern bool payments_try_put(PaymentStore *store, const Payment *payment);
 
 #endif

@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "utils/rel.h"
 
+#include "store/fields.h"
 #include "store/record.h"
 
 enum
@@ -22,12 +23,12 @@ enum
 	COL_FINGERPRINT,
 	COL_FINISHED,
 	COL_EXPIRES_AT,
+	COL_RESPONSE,
 	COL_LEASE_UNTIL,
 	COL_TTL,
 	COL_FENCE,
 	COL_NONCE,
 	COL_PROGRESS,
-	COL_RESPONSE,
 	COL_BODY,
 	COLUMN_COUNT
 };
@@ -43,12 +44,12 @@ static const DirectColumn columns[COLUMN_COUNT] = {
 	[COL_FINGERPRINT] = {"fingerprint", BYTEAOID},
 	[COL_FINISHED] = {"finished", BOOLOID},
 	[COL_EXPIRES_AT] = {"expires_at", TIMESTAMPTZOID},
+	[COL_RESPONSE] = {"response", JSONBOID},
 	[COL_LEASE_UNTIL] = {"lease_until", TIMESTAMPTZOID},
 	[COL_TTL] = {"ttl_us", INT8OID},
 	[COL_FENCE] = {"fence", INT8OID},
 	[COL_NONCE] = {"nonce", UUIDOID},
 	[COL_PROGRESS] = {"progress", JSONBOID},
-	[COL_RESPONSE] = {"response", JSONBOID},
 	[COL_BODY] = {"body", BYTEAOID},
 };
 
@@ -57,40 +58,13 @@ static DirectDefinition keys_table = {
 
 void (*store_write_hook)(void);
 
-typedef struct Row
-{
-	Datum values[COLUMN_COUNT];
-	bool nulls[COLUMN_COUNT];
-} Row;
-
-/* A PLAIN column keeps the header that it is given, so give it the short one. */
-static Datum
-packed(Bytes bytes)
-{
-	char *value = palloc(VARHDRSZ + bytes.len);
-
-	if (VARHDRSZ_SHORT + bytes.len <= VARATT_SHORT_MAX)
-		SET_VARSIZE_SHORT(value, VARHDRSZ_SHORT + bytes.len);
-	else
-		SET_VARSIZE(value, VARHDRSZ + bytes.len);
-	memcpy(VARDATA_ANY(value), bytes.data, bytes.len);
-	return PointerGetDatum(value);
-}
-
 static void
-put(Row *row, int column, bool present, Datum value)
+set_identity(Fields *fields, const RecordId *id)
 {
-	row->values[column] = value;
-	row->nulls[column] = !present;
-}
-
-static void
-put_identity(Row *row, const RecordId *id)
-{
-	put(row, COL_KIND, true, CharGetDatum((char) id->kind));
-	put(row, COL_KEY, true, packed(id->key));
-	put(row, COL_SCOPE, true, packed(id->scope));
-	put(row, COL_TENANT, true, packed(id->tenant));
+	set_field(fields, COL_KIND, not_null(CharGetDatum((char) id->kind)));
+	set_text(fields, COL_KEY, id->key);
+	set_text(fields, COL_SCOPE, id->scope);
+	set_text(fields, COL_TENANT, id->tenant);
 }
 
 /*
@@ -98,58 +72,50 @@ put_identity(Row *row, const RecordId *id)
  * key, which is not HOT and waits for idem_hold().
  */
 static void
-keep_identity(Row *row, Store *store, const Record *old)
+keep_identity(Fields *fields, Store *store, const Record *old)
 {
 	for (int column = COL_KIND; column <= COL_TENANT; column++)
-		row->values[column] =
+		fields->values[column] =
 			heap_getattr(old->row.tuple, column + 1, RelationGetDescr(store->rel),
-						 &row->nulls[column]);
+						 &fields->nulls[column]);
+}
+
+/* The ttl of most records follows from their other fields, and is not stored. */
+static Duration
+implied_ttl(const Record *record)
+{
+	return record->finished ? 0 : record->expires_at - record->created_at;
 }
 
 static void
-put_state(Row *row, const Record *record)
+set_state(Fields *fields, const Record *record)
 {
 	Bytes digest = {(const char *) record->fingerprint.digest.bytes, DIGEST_BYTES};
 
-	put(row, COL_CREATED_AT, true, TimestampTzGetDatum(record->created_at));
-	put(row, COL_HOLDER, record->holder != NO_HOLDER, Int64GetDatum(record->holder));
-	put(row, COL_ATTEMPT, true, Int32GetDatum(record->attempt));
-	put(row, COL_FINGERPRINT, record->fingerprint.present, packed(digest));
-	put(row, COL_FINISHED, true, BoolGetDatum(record->finished));
-	put(row, COL_EXPIRES_AT, true, TimestampTzGetDatum(record->expires_at));
-	put(row, COL_LEASE_UNTIL, record->lease_until != NO_LEASE,
-		TimestampTzGetDatum(record->lease_until));
-	put(row, COL_TTL, record->ttl != 0, Int64GetDatum(record->ttl));
-	put(row, COL_FENCE, record->fence != 0, Int64GetDatum(record->fence));
-	put(row, COL_NONCE, record->nonce != NULL, PointerGetDatum(record->nonce));
-	put(row, COL_PROGRESS, !record->progress.isnull, record->progress.value);
-	put(row, COL_RESPONSE, !record->response.isnull, record->response.value);
-	put(row, COL_BODY, !record->body.isnull, record->body.value);
-}
-
-static NullableDatum
-get(const Row *row, int column)
-{
-	return (NullableDatum){row->values[column], row->nulls[column]};
-}
-
-static int64
-get_int64(const Row *row, int column, int64 if_null)
-{
-	return row->nulls[column] ? if_null : DatumGetInt64(row->values[column]);
+	set_time(fields, COL_CREATED_AT, record->created_at);
+	set_bigint(fields, COL_HOLDER, record->holder);
+	set_integer(fields, COL_ATTEMPT, record->attempt);
+	set_text(fields, COL_FINGERPRINT, record->fingerprint.present ? digest : NO_TEXT);
+	set_field(fields, COL_FINISHED, not_null(BoolGetDatum(record->finished)));
+	set_time(fields, COL_EXPIRES_AT, record->expires_at);
+	set_time(fields, COL_LEASE_UNTIL, record->lease_until);
+	set_bigint(fields, COL_TTL, record->ttl == implied_ttl(record) ? 0 : record->ttl);
+	set_bigint(fields, COL_FENCE, record->fence);
+	set_field(fields, COL_NONCE,
+			  null_unless(record->nonce != NULL, PointerGetDatum(record->nonce)));
+	set_field(fields, COL_PROGRESS, record->progress);
+	set_field(fields, COL_RESPONSE, record->response);
+	set_field(fields, COL_BODY, record->body);
 }
 
 static Fingerprint
-get_fingerprint(const Row *row)
+field_fingerprint(const Fields *fields)
 {
-	Fingerprint fingerprint = {.present = !row->nulls[COL_FINGERPRINT]};
+	Bytes digest = field_text(fields, COL_FINGERPRINT);
+	Fingerprint fingerprint = {.present = digest.data != NULL};
 
 	if (fingerprint.present)
-	{
-		Bytes digest = bytes_of_datum(row->values[COL_FINGERPRINT]);
-
 		memcpy(fingerprint.digest.bytes, digest.data, Min(digest.len, DIGEST_BYTES));
-	}
 	return fingerprint;
 }
 
@@ -157,39 +123,40 @@ get_fingerprint(const Row *row)
 static void
 decode(Store *store, Record *record)
 {
-	Row row;
+	Fields fields;
 
-	heap_deform_tuple(record->row.tuple, RelationGetDescr(store->rel), row.values,
-					  row.nulls);
-	record->id.kind = (RecordKind) DatumGetChar(row.values[COL_KIND]);
-	record->id.key = bytes_of_datum(row.values[COL_KEY]);
-	record->id.scope = bytes_of_datum(row.values[COL_SCOPE]);
-	record->id.tenant = bytes_of_datum(row.values[COL_TENANT]);
-	record->finished = DatumGetBool(row.values[COL_FINISHED]);
-	record->attempt = DatumGetInt32(row.values[COL_ATTEMPT]);
-	record->holder = get_int64(&row, COL_HOLDER, NO_HOLDER);
-	record->fence = get_int64(&row, COL_FENCE, 0);
-	record->ttl = get_int64(&row, COL_TTL, 0);
-	record->created_at = DatumGetTimestampTz(row.values[COL_CREATED_AT]);
-	record->lease_until = get_int64(&row, COL_LEASE_UNTIL, NO_LEASE);
-	record->expires_at = DatumGetTimestampTz(row.values[COL_EXPIRES_AT]);
-	record->fingerprint = get_fingerprint(&row);
-	record->nonce = row.nulls[COL_NONCE] ? NULL : DatumGetUUIDP(row.values[COL_NONCE]);
-	record->progress = get(&row, COL_PROGRESS);
-	record->response = get(&row, COL_RESPONSE);
-	record->body = get(&row, COL_BODY);
+	fields_of_row(store, &record->row, &fields);
+	record->id.kind = (RecordKind) DatumGetChar(fields.values[COL_KIND]);
+	record->id.key = field_text(&fields, COL_KEY);
+	record->id.scope = field_text(&fields, COL_SCOPE);
+	record->id.tenant = field_text(&fields, COL_TENANT);
+	record->finished = DatumGetBool(fields.values[COL_FINISHED]);
+	record->attempt = DatumGetInt32(fields.values[COL_ATTEMPT]);
+	record->holder = field_bigint(&fields, COL_HOLDER);
+	record->fence = field_bigint(&fields, COL_FENCE);
+	record->created_at = field_time(&fields, COL_CREATED_AT);
+	record->lease_until = field_time(&fields, COL_LEASE_UNTIL);
+	record->expires_at = field_time(&fields, COL_EXPIRES_AT);
+	record->ttl =
+		fields.nulls[COL_TTL] ? implied_ttl(record) : field_bigint(&fields, COL_TTL);
+	record->fingerprint = field_fingerprint(&fields);
+	record->nonce =
+		fields.nulls[COL_NONCE] ? NULL : DatumGetUUIDP(fields.values[COL_NONCE]);
+	record->progress = field(&fields, COL_PROGRESS);
+	record->response = field(&fields, COL_RESPONSE);
+	record->body = field(&fields, COL_BODY);
 }
 
 static bool
 find(Store *store, const RecordId *id, Record *record,
 	 bool (*finder)(DirectTable *, const Datum *, DirectRow *))
 {
-	Row row;
+	Fields fields;
 	Datum key[DIRECT_MAX_KEY_COLUMNS];
 
-	put_identity(&row, id);
+	set_identity(&fields, id);
 	for (int i = 0; i < keys_table.key_count; i++)
-		key[i] = row.values[keys_table.key_columns[i] - 1];
+		key[i] = fields.values[keys_table.key_columns[i] - 1];
 	if (!finder(store, key, &record->row))
 		return false;
 	decode(store, record);
@@ -251,11 +218,11 @@ store_is_after_snapshot(const Record *record)
 bool
 store_insert_if_absent(Store *store, const Record *record)
 {
-	Row row;
+	Fields fields;
 
-	put_identity(&row, &record->id);
-	put_state(&row, record);
-	return direct_insert_if_absent(store, row.values, row.nulls);
+	set_identity(&fields, &record->id);
+	set_state(&fields, record);
+	return direct_insert_if_absent(store, fields.values, fields.nulls);
 }
 
 bool
@@ -267,11 +234,11 @@ store_try_lock(Store *store, const Record *found, LockTupleMode mode)
 void
 store_replace(Store *store, const Record *locked, const Record *record)
 {
-	Row row;
+	Fields fields;
 
-	keep_identity(&row, store, locked);
-	put_state(&row, record);
-	direct_replace(store, &locked->row, row.values, row.nulls);
+	keep_identity(&fields, store, locked);
+	set_state(&fields, record);
+	fields_write(store, &locked->row, &fields);
 }
 
 void

@@ -31,7 +31,7 @@ typedef struct RecordId
 } RecordId;
 
 #define NO_HOLDER 0
-#define NO_LEASE DT_NOBEGIN
+#define NO_LEASE NO_TIME
 
 /* The fields that are zero, or NO_LEASE, are stored as NULL. */
 typedef struct Record

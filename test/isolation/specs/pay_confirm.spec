@@ -21,6 +21,7 @@ step a_reprice { UPDATE orders SET amount = 120 WHERE id = 1; }
 step a_delete { DELETE FROM orders WHERE id = 1; }
 step a_create { INSERT INTO orders (id) VALUES (3); }
 step a_begin_created { SELECT outcome FROM idem_pay_begin('shop', 3); }
+step a_block_writes { LOCK orders IN SHARE MODE; }
 step a_next { COMMIT; BEGIN; }
 step a_commit { COMMIT; }
 step a_rollback { ROLLBACK; }
@@ -31,6 +32,7 @@ step b_confirm { SELECT outcome FROM idem_pay_confirm('shop', 1, 'ref', 100); }
 step b_other_tab { SELECT outcome FROM idem_pay_confirm('shop', 1, 'other', 100); }
 step b_other_order { SELECT outcome FROM idem_pay_confirm('shop', 2, 'ref', 100); }
 step b_confirm_created { SELECT outcome FROM idem_pay_confirm('shop', 3, 'ref', 100); }
+step b_hurried { SELECT outcome FROM idem_pay_confirm('shop', 1, 'ref', 100, wait => '0'); }
 step b_look
 {
 	SELECT id, status, provider_ref, state, attention
@@ -55,3 +57,5 @@ permutation a_begin a_delete a_next a_confirm b_confirm a_commit b_confirm b_loo
 # A callback that overtakes its order's commit is refused or waits; it is never "wrong_state".
 permutation a_create b_confirm_created a_commit b_confirm_created
 permutation a_create a_begin_created b_confirm_created a_commit b_confirm_created b_look
+# CREATE INDEX lets the order be locked, but not updated. That wait is bounded too.
+permutation a_block_writes b_hurried(*) b_look a_commit
