@@ -54,14 +54,18 @@ def value(db, query, *params):
     return db.execute(query, params or None).fetchone()[0]
 
 
-def side_by_side(rounds, ours, base, before_round=lambda: None):
-    """Returns the median of each side, which take turns to go first."""
-    figures = {ours: [], base: []}
+def take_turns(sides, rounds, measure):
+    """Returns measure(side, round) of our side and the baseline for each round. They take turns to go first."""
+    pairs = []
     for number in range(rounds):
-        before_round()
-        for side in (ours, base) if number % 2 else (base, ours):
-            figures[side].append(side())
-    return statistics.median(figures[ours]), statistics.median(figures[base])
+        figures = {index: measure(sides[index], number) for index in ((0, 1) if number % 2 else (1, 0))}
+        pairs.append((figures[0], figures[1]))
+    return pairs
+
+
+def speedup(times):
+    """The machine's speed drifts, so each round is compared with itself."""
+    return statistics.median(base / ours for ours, base in times)
 
 
 def table(title, *columns):

@@ -131,7 +131,8 @@ run_load(const Load *load, PGconn *const *connections, int client_count)
 		clients[started] = (Client){.connection = connections[started], .call = started};
 		sockets[started] =
 			(struct pollfd){.fd = PQsocket(connections[started]), .events = POLLIN};
-		if (!send_statement(load, &clients[started]))
+		if (PQsetnonblocking(connections[started], 0) != 0 ||
+			!send_statement(load, &clients[started]))
 			return fail(&clients[started]);
 	}
 	client_count = started;
