@@ -108,6 +108,19 @@ arg_tenant(FunctionCallInfo fcinfo, int n)
 	return arg_limited_text(fcinfo, n, "tenant", MAX_NAME_BYTES);
 }
 
+/* An argument of type name. */
+const char *
+arg_name_or(FunctionCallInfo fcinfo, int n, const char *fallback)
+{
+	return PG_ARGISNULL(n) ? fallback : NameStr(*PG_GETARG_NAME(n));
+}
+
+const char *
+arg_name(FunctionCallInfo fcinfo, int n, const char *name)
+{
+	return NameStr(*DatumGetName(arg_required(fcinfo, n, name)));
+}
+
 /* Returns false for null or overlong text, which the caller reports in its own way. */
 bool
 arg_untrusted_text(FunctionCallInfo fcinfo, int n, int max_bytes, Bytes *out)

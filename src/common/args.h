@@ -27,6 +27,8 @@ extern Datum arg_required(FunctionCallInfo fcinfo, int n, const char *name);
 extern Bytes arg_identifier(FunctionCallInfo fcinfo, int n, const char *name,
 							int max_bytes);
 extern Bytes arg_tenant(FunctionCallInfo fcinfo, int n);
+extern const char *arg_name_or(FunctionCallInfo fcinfo, int n, const char *fallback);
+extern const char *arg_name(FunctionCallInfo fcinfo, int n, const char *name);
 extern bool arg_untrusted_text(FunctionCallInfo fcinfo, int n, int max_bytes, Bytes *out);
 extern NullableDatum arg_payload(FunctionCallInfo fcinfo, int n, const char *name);
 extern Duration arg_duration(FunctionCallInfo fcinfo, int n, const char *name);

@@ -20,6 +20,12 @@
 
 #include "common/json_value.h"
 
+Jsonb *
+jsonb_of_cstring(const char *json)
+{
+	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(json)));
+}
+
 /* Calls jsonb_populate_record(ROW(NULL::type), {"v": value}) and returns column v. */
 static NullableDatum
 populate_column(JsonbValue *value, Oid type, int32 typmod)

@@ -7,6 +7,7 @@
 
 #include "utils/jsonb.h"
 
+extern Jsonb *jsonb_of_cstring(const char *json);
 extern NullableDatum json_value_as(JsonbValue *value, Oid type, int32 typmod);
 
 #endif

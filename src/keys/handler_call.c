@@ -87,10 +87,10 @@ call_for_set(FuncExpr *call, ExprContext *context)
 			row = to_jsonb_of(row, call->funcresulttype);
 		MemoryContextSwitchTo(caller);
 
-		/* Stop an endless set long before memory runs out; the exact check comes later.
-		 */
 		if (done != ExprEndResult)
 			size += append_element(&array, row);
+
+		/* Stops an endless set before memory runs out.  The exact check comes later. */
 		if (size > 2 * (Size) MAX_PAYLOAD_BYTES)
 			check_payload_bytes(size, "response");
 	}

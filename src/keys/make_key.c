@@ -19,6 +19,7 @@
 
 #include "common/args.h"
 #include "common/fingerprint.h"
+#include "common/json_value.h"
 #include "common/spelling.h"
 
 PG_FUNCTION_INFO_V1(idem_key);
@@ -83,8 +84,7 @@ hash_part(Hasher *hasher, Datum value, Oid type)
 	type = getBaseType(type);
 	if (type == JSONOID)
 	{
-		value =
-			DirectFunctionCall1(jsonb_in, CStringGetDatum(TextDatumGetCString(value)));
+		value = JsonbPGetDatum(jsonb_of_cstring(TextDatumGetCString(value)));
 		type = JSONBOID;
 	}
 

@@ -245,7 +245,8 @@ read_response(const Sums *sums, NullableDatum response)
 
 		if (balance == NULL || balance->type != jbvNumeric)
 			ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-					errmsg("record of the adjustment has lost its balances"));
+					errmsg("record of the adjustment has lost its balances"),
+					errhint("Undo any change made to the tables in schema idem."));
 		sums->by_text[i]->balance = balance->val.numeric;
 	}
 }

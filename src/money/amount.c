@@ -1,6 +1,6 @@
 /*
  * amount.c
- *		Comparing and checking amounts, for balances and payments alike.
+ *		Reading, comparing and checking amounts, for balances and payments alike.
  */
 #include "postgres.h"
 
@@ -8,6 +8,28 @@
 #include "utils/builtins.h"
 
 #include "money/amount.h"
+
+const Column *
+table_amount_column(const Table *table, const char *name)
+{
+	const Column *column = table_column(table, name);
+
+	if (column->type != NUMERICOID && !type_is_integer(column->type))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"%s\" of table \"%s\" cannot hold exact amounts",
+					   column->name, table->name),
+				errdetail("Its type is %s.", format_type_be(column->declared_type)),
+				errhint("Use a numeric or integer column."));
+	return column;
+}
+
+Numeric
+amount_value(const Column *column, Datum value)
+{
+	if (column->type == NUMERICOID)
+		return DatumGetNumeric(value);
+	return int64_to_numeric(integer_value(column->type, value));
+}
 
 int
 compare_amounts(Numeric a, Numeric b)

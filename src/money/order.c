@@ -158,10 +158,7 @@ raise_not_payable(const Order *order)
 	ereport(ERROR, errcode(ERRCODE_IDEM_WRONG_STATE),
 			errmsg("order \"%.*s\" cannot be paid", order->ref.len, order->ref.data),
 			errdetail("Its status is %s, and \"%s\" was expected.",
-					  order->status_value.isnull
-						  ? "null"
-						  : psprintf("\"%s\"", value_text(shape->status,
-														  order->status_value.value)),
+					  value_shown(shape->status, order->status_value),
 					  value_text(shape->status, shape->statuses[STATUS_UNPAID])),
 			errhint("Do not charge for it."));
 }

@@ -17,6 +17,7 @@
 
 #include "common/args.h"
 #include "common/elements.h"
+#include "common/json_value.h"
 #include "common/result.h"
 #include "rows/forecast.h"
 #include "rows/row.h"
@@ -200,7 +201,7 @@ look_up(const Insertion *insertion, NullableDatum *row)
 static Datum
 json_as_jsonb(Datum json)
 {
-	return DirectFunctionCall1(jsonb_in, CStringGetDatum(TextDatumGetCString(json)));
+	return JsonbPGetDatum(jsonb_of_cstring(TextDatumGetCString(json)));
 }
 
 static bool

@@ -14,6 +14,7 @@
 #include "utils/numeric.h"
 
 #include "common/compat.h"
+#include "common/json_value.h"
 #include "rows/machine.h"
 
 #define MAX_MACHINE_BYTES 65536
@@ -108,12 +109,6 @@ find_state(const Machine *machine, const char *name)
 	return found != NULL ? (int) (found - machine->states) : -1;
 }
 
-static Jsonb *
-parse_json(const char *json)
-{
-	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(json)));
-}
-
 /* Comes last, when the states that the edges name are sorted. */
 static void
 add_initial(Machine *machine, Jsonb *initial)
@@ -148,11 +143,11 @@ machine_parse(const char *edges, const char *initial)
 	/* Each mention of a state takes at least two bytes. */
 	machine.states = palloc(bytes / 2 * sizeof(char *));
 	machine.edges = palloc(bytes / 2 * sizeof(Edge));
-	add_moves(&machine, parse_json(edges));
+	add_moves(&machine, jsonb_of_cstring(edges));
 	machine.state_count =
 		sort_unique(machine.states, machine.state_count, sizeof(char *), pg_qsort_strcmp);
 	if (!machine.starts_anywhere)
-		add_initial(&machine, parse_json(initial));
+		add_initial(&machine, jsonb_of_cstring(initial));
 	machine.edge_count =
 		sort_unique(machine.edges, machine.edge_count, sizeof(Edge), compare_edges);
 	return machine;

@@ -83,7 +83,7 @@ parse_json_id(const RowId *id, Datum value, Oid type)
 	first = spelling[strspn(spelling, " \t\r\n")];
 	if (first != '{' && first != '[')
 		raise_id_does_not_fit(id);
-	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(spelling)));
+	return jsonb_of_cstring(spelling);
 }
 
 RowId
@@ -106,18 +106,6 @@ arg_row_id(FunctionCallInfo fcinfo, int n, const char *name, const Table *table,
 {
 	return row_id(table, key, arg_required(fcinfo, n, name),
 				  get_fn_expr_argtype(fcinfo->flinfo, n));
-}
-
-const char *
-arg_name_or(FunctionCallInfo fcinfo, int n, const char *fallback)
-{
-	return PG_ARGISNULL(n) ? fallback : NameStr(*PG_GETARG_NAME(n));
-}
-
-const char *
-arg_name(FunctionCallInfo fcinfo, int n, const char *name)
-{
-	return NameStr(*DatumGetName(arg_required(fcinfo, n, name)));
 }
 
 char *

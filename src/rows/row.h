@@ -20,10 +20,6 @@ extern RowId row_id(const Table *table, const UniqueKey *key, Datum value, Oid t
 extern RowId arg_row_id(FunctionCallInfo fcinfo, int n, const char *name,
 						const Table *table, const UniqueKey *key);
 
-/* An argument of type name.  For NULL it returns "fallback", which may be NULL. */
-extern const char *arg_name_or(FunctionCallInfo fcinfo, int n, const char *fallback);
-extern const char *arg_name(FunctionCallInfo fcinfo, int n, const char *name);
-
 /*
  * The id as text that no setting, spelling of a number or renamed column changes:
  * 42, or ["1", "A1"] for a key of several columns.  row_id() reads it back.

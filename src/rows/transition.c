@@ -214,9 +214,7 @@ raise_wrong_state(const Transition *transition, NullableDatum status)
 				   row_id_text(&transition->id), transition->id.table->name,
 				   value_text(column, transition->target)),
 			errdetail("Its status is %s, and \"%s\" was expected.",
-					  status.isnull
-						  ? "null"
-						  : psprintf("\"%s\"", value_text(column, status.value)),
+					  value_shown(column, status),
 					  value_text(column, transition->from[0])),
 			errhint("Use idem_try_transition() to get this outcome as a value."));
 }

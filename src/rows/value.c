@@ -86,6 +86,12 @@ value_text(const Column *column, Datum value)
 	return spell_for_storage(value, column->type);
 }
 
+const char *
+value_shown(const Column *column, NullableDatum value)
+{
+	return value.isnull ? "null" : psprintf("\"%s\"", value_text(column, value.value));
+}
+
 /* For a column that a statement has compared, which proves that it has an operator. */
 bool
 value_equal(const Column *column, Datum a, Datum b)
@@ -137,26 +143,4 @@ assignments_find(const Assignments *assignments, const Column *column)
 		if (assignments->columns[i] == column)
 			return i;
 	return -1;
-}
-
-const Column *
-table_amount_column(const Table *table, const char *name)
-{
-	const Column *column = table_column(table, name);
-
-	if (column->type != NUMERICOID && !type_is_integer(column->type))
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("column \"%s\" of table \"%s\" cannot hold exact amounts",
-					   column->name, table->name),
-				errdetail("Its type is %s.", format_type_be(column->declared_type)),
-				errhint("Use a numeric or integer column."));
-	return column;
-}
-
-Numeric
-amount_value(const Column *column, Datum value)
-{
-	if (column->type == NUMERICOID)
-		return DatumGetNumeric(value);
-	return int64_to_numeric(integer_value(column->type, value));
 }

@@ -33,11 +33,10 @@ extern NullableDatum value_in_slot(TupleTableSlot *slot, int number);
 extern char *value_text(const Column *column, Datum value);
 extern bool value_equal(const Column *column, Datum a, Datum b);
 
+/* For messages: in double quotes, or the word null. */
+extern const char *value_shown(const Column *column, NullableDatum value);
+
 extern bool type_is_integer(Oid type);
 extern int64 integer_value(Oid type, Datum value);
-
-/* Amounts live in numeric and integer columns; any other type raises 42804. */
-extern const Column *table_amount_column(const Table *table, const char *name);
-extern Numeric amount_value(const Column *column, Datum value);
 
 #endif

@@ -51,11 +51,11 @@ typedef struct DirectTable
 	MemoryContext context;
 	LOCKMODE lock_mode;
 	Relation rel;
+	Relation primary_key;
 	TupleTableSlot *slot;
 	SnapshotData dirty;
 
 	/* Each is made when it is first needed. */
-	Relation primary_key;
 	IndexScanDesc scan;
 	TupleTableSlot *write_slot;
 	DirectIndex *indexes;
@@ -85,6 +85,7 @@ extern bool direct_find(DirectTable *table, const Datum *key, DirectRow *row);
 extern bool direct_find_surely(DirectTable *table, const Datum *key, DirectRow *row);
 extern bool direct_find_visible(DirectTable *table, const Datum *key, DirectRow *row);
 extern bool direct_find_last_written(DirectTable *table, DirectRow *row);
+extern void direct_copy_row(DirectTable *table, Snapshot snapshot, DirectRow *row);
 extern bool direct_row_is_after_snapshot(const DirectRow *row);
 extern void direct_end_scan(DirectTable *table);
 

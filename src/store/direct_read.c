@@ -66,8 +66,8 @@ note_lockers(DirectRow *row)
 }
 
 /* Copies the slot's row under the buffer's lock, since others may change its header. */
-static void
-copy_row(DirectTable *table, DirectRow *row)
+void
+direct_copy_row(DirectTable *table, Snapshot snapshot, DirectRow *row)
 {
 	BufferHeapTupleTableSlot *slot = (BufferHeapTupleTableSlot *) table->slot;
 
@@ -79,14 +79,11 @@ copy_row(DirectTable *table, DirectRow *row)
 		TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(row->tuple->t_data));
 	if (!RecoveryInProgress())
 		note_lockers(row);
-}
-
-static void
-copy_dirty_row(DirectTable *table, DirectRow *row)
-{
-	copy_row(table, row);
-	row->uncommitted = TransactionIdIsValid(table->dirty.xmin);
-	row->writer = row->uncommitted ? table->dirty.xmin : table->dirty.xmax;
+	if (snapshot == &table->dirty)
+	{
+		row->uncommitted = TransactionIdIsValid(snapshot->xmin);
+		row->writer = row->uncommitted ? snapshot->xmin : snapshot->xmax;
+	}
 }
 
 static IndexScanDesc
@@ -159,7 +156,7 @@ direct_find(DirectTable *table, const Datum *key, DirectRow *row)
 			found = false;
 			continue;
 		}
-		copy_dirty_row(table, row);
+		direct_copy_row(table, &table->dirty, row);
 		found = true;
 		if (!row->uncommitted)
 			break;
@@ -224,7 +221,7 @@ direct_find_visible(DirectTable *table, const Datum *key, DirectRow *row)
 	aim_scan(table, scan, key);
 	found = index_getnext_slot(scan, ForwardScanDirection, table->slot);
 	if (found)
-		copy_row(table, row);
+		direct_copy_row(table, snapshot, row);
 	index_endscan(scan);
 	UnregisterSnapshot(snapshot);
 	return found;
@@ -250,7 +247,7 @@ direct_find_last_written(DirectTable *table, DirectRow *row)
 	found = table_index_fetch_tuple(fetch, &tid, &table->dirty, table->slot, &call_again,
 									NULL);
 	if (found)
-		copy_dirty_row(table, row);
+		direct_copy_row(table, &table->dirty, row);
 	table_index_fetch_end(fetch);
 	return found && row->own_write;
 }

@@ -10,7 +10,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -54,22 +53,6 @@ open_index(DirectTable *table, const char *name)
 	return index;
 }
 
-static DirectRow *
-copy_scanned_row(DirectTable *table, Snapshot snapshot)
-{
-	DirectRow *row = palloc0(sizeof(DirectRow));
-
-	row->tuple = ExecCopySlotHeapTuple(table->slot);
-	row->own_write =
-		TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(row->tuple->t_data));
-	if (snapshot == &table->dirty && TransactionIdIsValid(snapshot->xmin))
-	{
-		row->uncommitted = true;
-		row->writer = snapshot->xmin;
-	}
-	return row;
-}
-
 static List *
 scan(DirectTable *table, const DirectSearch *search, Snapshot snapshot)
 {
@@ -94,7 +77,8 @@ scan(DirectTable *table, const DirectSearch *search, Snapshot snapshot)
 	index_rescan(index_scan, keys, count, NULL, 0);
 	while (index_getnext_slot(index_scan, ForwardScanDirection, table->slot))
 	{
-		rows = lappend(rows, copy_scanned_row(table, snapshot));
+		rows = lappend(rows, palloc(sizeof(DirectRow)));
+		direct_copy_row(table, snapshot, llast(rows));
 		if (search->first_only)
 			break;
 		CHECK_FOR_INTERRUPTS();

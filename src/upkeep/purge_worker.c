@@ -78,8 +78,7 @@ connect_to(Oid database)
 	CommitTransactionCommand();
 }
 
-/* Whoever drops, renames, moves or copies a database locks it, then waits for us to go.
- */
+/* Whoever drops, renames, moves or copies a database locks it, then waits for us. */
 static bool
 database_is_wanted(void)
 {
