@@ -1,11 +1,8 @@
 /*
  * table.c
- *		Describing a user's table, and caching the description.
+ *		Describing a user's table, and finding its columns and keys by name.
  *
- * The table is locked before the cache is consulted, so any DDL that committed has
- * been noticed.  An invalidation only marks a description.  One that is stale or
- * crowded out is freed only when the memory of each caller that resolved it is, because
- * a call further up the stack, whose statement fired a trigger, may be using it.
+ * A description is made in the caller's memory, under the caller's lock on the table.
  */
 #include "postgres.h"
 
@@ -13,92 +10,16 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "catalog/pg_inherits.h"
-#include "lib/ilist.h"
-#include "storage/lmgr.h"
 #include "utils/builtins.h"
-#include "utils/inval.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 #include "utils/rel.h"
-#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "rows/table.h"
 
-#define MAX_CACHED_TABLES 128
-
-typedef struct CachedTable
-{
-	dlist_node node;
-	MemoryContext context;
-	int references; /* the cache has one, and each caller another */
-	bool stale;
-	bool names_types; /* its statements may spell out the name of an enum */
-	Table table;
-} CachedTable;
-
-typedef struct TableLock
-{
-	Oid oid;
-	LOCKMODE mode;
-} TableLock;
-
-/* The most recently used comes first. */
-static dlist_head cached_tables = DLIST_STATIC_INIT(cached_tables);
-static int cached_count;
-static uint64 last_serial;
-static uint64 invalidations;
-
 static void
-invalidate_table(Datum arg, Oid oid)
+describe_columns(Table *table, TupleDesc desc)
 {
-	dlist_iter iter;
-
-	invalidations++;
-	dlist_foreach(iter, &cached_tables)
-	{
-		CachedTable *entry = dlist_container(CachedTable, node, iter.cur);
-
-		if (!OidIsValid(oid) || entry->table.oid == oid)
-			entry->stale = true;
-	}
-}
-
-/* Statements name schemas, operators and types, whose renaming touches no table. */
-static void
-invalidate_names(Datum arg, int cache, uint32 hash)
-{
-	dlist_iter iter;
-
-	invalidations++;
-	dlist_foreach(iter, &cached_tables)
-	{
-		CachedTable *entry = dlist_container(CachedTable, node, iter.cur);
-
-		if (cache != TYPEOID || entry->names_types)
-			entry->stale = true;
-	}
-}
-
-static void
-watch_catalogs(void)
-{
-	static bool watching;
-
-	if (watching)
-		return;
-	CacheRegisterRelcacheCallback(invalidate_table, 0);
-	CacheRegisterSyscacheCallback(NAMESPACEOID, invalidate_names, 0);
-	CacheRegisterSyscacheCallback(OPEROID, invalidate_names, 0);
-	CacheRegisterSyscacheCallback(TYPEOID, invalidate_names, 0);
-	watching = true;
-}
-
-static void
-describe_columns(CachedTable *entry, TupleDesc desc)
-{
-	Table *table = &entry->table;
-
 	table->columns = palloc0(desc->natts * sizeof(Column));
 	for (int i = 0; i < desc->natts; i++)
 	{
@@ -116,7 +37,7 @@ describe_columns(CachedTable *entry, TupleDesc desc)
 		column->collation = attribute->attcollation;
 		column->equality = lookup_type_cache(column->type, TYPECACHE_EQ_OPR)->eq_opr;
 		column->is_enum = type_is_enum(column->type);
-		entry->names_types |= column->is_enum && column->type != column->declared_type;
+		table->names_types |= column->is_enum && column->type != column->declared_type;
 	}
 }
 
@@ -185,130 +106,25 @@ open_locked_table(Oid oid)
 	return relation;
 }
 
-/* Built in the caller's memory, so that an error leaves nothing behind. */
-static CachedTable *
-describe_table(Oid oid)
+Table
+table_describe(Oid oid)
 {
-	uint64 invalidations_before = invalidations;
+	static uint64 last_serial;
 	Relation relation = open_locked_table(oid);
-	MemoryContext context = AllocSetContextCreate(
-		CurrentMemoryContext, "idempotency table", ALLOCSET_SMALL_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	CachedTable *entry = palloc0(sizeof(CachedTable));
-	Table *table = &entry->table;
+	Table table = {.oid = oid,
+				   .serial = ++last_serial,
+				   .schema = get_namespace_name(RelationGetNamespace(relation)),
+				   .name = pstrdup(RelationGetRelationName(relation)),
+				   .partitioned = relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE,
+				   .memory = CurrentMemoryContext,
+				   .parsed_machines = palloc0(sizeof(List *))};
 
-	entry->context = context;
-	table->memory = context;
-	table->parsed_machines = palloc0(sizeof(List *));
-	table->oid = oid;
-	table->serial = ++last_serial;
-	table->schema = get_namespace_name(RelationGetNamespace(relation));
-	table->name = pstrdup(RelationGetRelationName(relation));
-	table->sql_name = quote_qualified_identifier(table->schema, table->name);
-	table->partitioned = relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
-	table->may_have_heirs = !table->partitioned && relation->rd_rel->relhassubclass;
-	describe_columns(entry, RelationGetDescr(relation));
-	describe_keys(table, relation);
-	MemoryContextSwitchTo(caller);
+	table.sql_name = quote_qualified_identifier(table.schema, table.name);
+	table.may_have_heirs = !table.partitioned && relation->rd_rel->relhassubclass;
+	describe_columns(&table, RelationGetDescr(relation));
+	describe_keys(&table, relation);
 	relation_close(relation, NoLock);
-
-	/* The callbacks could not reach it meanwhile. */
-	entry->stale = invalidations != invalidations_before;
-	return entry;
-}
-
-static void
-release(void *arg)
-{
-	CachedTable *entry = arg;
-
-	if (--entry->references == 0)
-		MemoryContextDelete(entry->context);
-}
-
-static const Table *
-lend(CachedTable *entry)
-{
-	MemoryContextCallback *callback = palloc(sizeof(MemoryContextCallback));
-
-	*callback = (MemoryContextCallback){.func = release, .arg = entry};
-	MemoryContextRegisterResetCallback(CurrentMemoryContext, callback);
-	entry->references++;
-	return &entry->table;
-}
-
-static void
-retire(CachedTable *entry)
-{
-	dlist_delete(&entry->node);
-	cached_count--;
-	release(entry);
-}
-
-static CachedTable *
-find_cached(Oid oid)
-{
-	dlist_iter iter;
-
-	dlist_foreach(iter, &cached_tables)
-	{
-		CachedTable *entry = dlist_container(CachedTable, node, iter.cur);
-
-		if (entry->table.oid == oid)
-			return entry;
-	}
-	return NULL;
-}
-
-static void
-await_lock(void *arg)
-{
-	const TableLock *lock = arg;
-
-	LockRelationOid(lock->oid, lock->mode);
-}
-
-void
-table_lock(Oid oid, LOCKMODE mode, WaitBudget *budget)
-{
-	TableLock lock = {oid, mode};
-
-	if (budget == NULL)
-		await_lock(&lock);
-	else if (!ConditionalLockRelationOid(oid, mode))
-	{
-		const char *name = get_rel_name(oid);
-		Bytes shown = bytes_of_cstring(name != NULL ? name : "");
-
-		with_lock_timeout(budget, (WaitSubject){"table", shown.data, shown.len},
-						  await_lock, &lock);
-	}
-}
-
-const Table *
-table_resolve(Oid oid, LOCKMODE mode, WaitBudget *budget)
-{
-	CachedTable *entry;
-
-	table_lock(oid, mode, budget);
-	entry = find_cached(oid);
-	if (entry != NULL && !entry->stale)
-	{
-		dlist_move_head(&cached_tables, &entry->node);
-		return lend(entry);
-	}
-	if (entry != NULL)
-		retire(entry);
-	if (cached_count == MAX_CACHED_TABLES)
-		retire(dlist_tail_element(CachedTable, node, &cached_tables));
-
-	watch_catalogs();
-	entry = describe_table(oid);
-	MemoryContextSetParent(entry->context, CacheMemoryContext);
-	dlist_push_head(&cached_tables, &entry->node);
-	cached_count++;
-	entry->references = 1;
-	return lend(entry);
+	return table;
 }
 
 const Column *

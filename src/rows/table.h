@@ -47,6 +47,7 @@ typedef struct Table
 	bool partitioned;
 	bool may_have_heirs; /* by INHERITS, which no unique index spans */
 	bool has_deferrable_index;
+	bool names_types; /* its statements may spell out the name of an enum */
 	int column_count;
 	Column *columns;
 	List *keys;
@@ -58,12 +59,15 @@ typedef struct Table
 } Table;
 
 /*
- * Both lock the table until the transaction ends; RowExclusiveLock suits a caller that
- * may write.  With a budget the wait ends in ID001, and with NULL it is unbounded.
- * Privileges are checked when a statement runs, not here.
+ * table_cache.c: both lock the table until the transaction ends; RowExclusiveLock suits a
+ * caller that may write.  With a budget the wait ends in ID001, and with NULL it is
+ * unbounded. Privileges are checked when a statement runs, not here.
  */
 extern void table_lock(Oid oid, LOCKMODE mode, WaitBudget *budget);
 extern const Table *table_resolve(Oid oid, LOCKMODE mode, WaitBudget *budget);
+
+/* Only the cache calls this. */
+extern Table table_describe(Oid oid);
 
 /* Names are exact, as in the catalog.  A missing column raises 42703. */
 extern const Column *table_column(const Table *table, const char *name);

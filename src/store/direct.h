@@ -75,6 +75,14 @@ typedef struct DirectRow
 	TransactionId strong_locker; /* one whose lock is more than a key-share lock */
 } DirectRow;
 
+/* The keys in which a row may meet a twin, which is then reported and not awaited. */
+typedef enum Contest
+{
+	CONTEST_NONE,
+	CONTEST_SECOND_KEY,
+	CONTEST_BOTH_KEYS
+} Contest;
+
 /* direct_open.c */
 extern Oid direct_table_oid(const DirectDefinition *definition);
 extern void direct_open(DirectTable *table, DirectDefinition *definition, bool for_write);
@@ -95,6 +103,9 @@ extern bool direct_try_lock(DirectTable *table, const DirectRow *row, LockTupleM
 extern bool direct_replace(DirectTable *table, const DirectRow *row, Datum *values,
 						   bool *nulls);
 extern void direct_delete(DirectTable *table, const DirectRow *row);
-extern void direct_end_writes(DirectTable *table);
+
+/* direct_index.c */
+extern bool direct_index_row(DirectTable *table, TU_UpdateIndexes which, Contest contest);
+extern void direct_close_indexes(DirectTable *table);
 
 #endif

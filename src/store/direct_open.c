@@ -178,7 +178,9 @@ void
 direct_close(DirectTable *table)
 {
 	direct_end_scan(table);
-	direct_end_writes(table);
+	direct_close_indexes(table);
+	if (table->write_slot != NULL)
+		ExecDropSingleTupleTableSlot(table->write_slot);
 	ExecDropSingleTupleTableSlot(table->slot);
 	index_close(table->primary_key, NoLock);
 	table_close(table->rel, NoLock);

@@ -1,6 +1,6 @@
 /*
  * direct_write.c
- *		Inserting, locking, replacing and deleting rows, and keeping every index.
+ *		Inserting, locking, replacing and deleting rows.
  *
  * Nothing here waits for another transaction.  A write that would have to reports
  * failure, and the caller looks again to learn whom to wait for.
@@ -9,7 +9,6 @@
 
 #include "access/htup_details.h"
 #include "access/xact.h"
-#include "catalog/index.h"
 #include "executor/executor.h"
 #include "storage/lmgr.h"
 #include "utils/memutils.h"
@@ -17,124 +16,6 @@
 #include "utils/snapmgr.h"
 
 #include "store/direct.h"
-
-struct DirectIndex
-{
-	Relation rel;
-	IndexInfo *info;
-	bool is_identity; /* the primary key, or the copy that REINDEX CONCURRENTLY builds */
-	bool is_second_key;
-};
-
-/* The keys in which a row may meet a twin, which is then reported and not awaited. */
-typedef enum Contest
-{
-	CONTEST_NONE,
-	CONTEST_SECOND_KEY,
-	CONTEST_BOTH_KEYS
-} Contest;
-
-static bool
-is_identity_index(const DirectDefinition *definition, const IndexInfo *info)
-{
-	return info->ii_Unique && info->ii_Predicate == NIL &&
-		   info->ii_NumIndexKeyAttrs == definition->key_count &&
-		   memcmp(info->ii_IndexAttrNumbers, definition->key_columns,
-				  definition->key_count * sizeof(AttrNumber)) == 0;
-}
-
-/* Opens whatever indexes the table has now, an administrator's own included. */
-static void
-open_indexes(DirectTable *table)
-{
-	MemoryContext caller = MemoryContextSwitchTo(table->context);
-	List *oids = RelationGetIndexList(table->rel);
-	ListCell *cell;
-
-	table->indexes = palloc(list_length(oids) * sizeof(DirectIndex));
-	foreach(cell, oids)
-	{
-		DirectIndex *index = &table->indexes[table->index_count++];
-
-		index->rel = index_open(lfirst_oid(cell), RowExclusiveLock);
-		index->info = BuildIndexInfo(index->rel);
-		index->is_identity = is_identity_index(table->definition, index->info);
-		index->is_second_key =
-			table->definition->second_key != InvalidAttrNumber &&
-			index->info->ii_IndexAttrNumbers[0] == table->definition->second_key;
-		if (index->info->ii_ExclusionOps != NULL)
-			ereport(
-				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg(
-					"cannot use table \"idem.%s\" because it has an exclusion constraint",
-					table->definition->name),
-				errhint("Drop the constraint."));
-
-		if (table->estate == NULL &&
-			(index->info->ii_Expressions != NIL || index->info->ii_Predicate != NIL))
-			table->estate = CreateExecutorState();
-
-		/* The relation cache has planned the predicate already. */
-		index->info->ii_PredicateState = ExecInitQual(index->info->ii_Predicate, NULL);
-	}
-	MemoryContextSwitchTo(caller);
-}
-
-static bool
-index_wants_row(DirectTable *table, const DirectIndex *index, TU_UpdateIndexes which)
-{
-	if (!index->info->ii_ReadyForInserts ||
-		(which != TU_All && !index_is_summarizing(index->info)))
-		return false;
-
-	/* With no executor state, no index is partial.  An absent predicate is true. */
-	return table->estate == NULL || ExecQual(index->info->ii_PredicateState,
-											 GetPerTupleExprContext(table->estate));
-}
-
-static IndexUniqueCheck
-unique_check(const DirectIndex *index, Contest contest)
-{
-	if (!index->info->ii_Unique)
-		return UNIQUE_CHECK_NO;
-	if ((index->is_identity && contest == CONTEST_BOTH_KEYS) ||
-		(index->is_second_key && contest != CONTEST_NONE))
-		return UNIQUE_CHECK_PARTIAL;
-	return UNIQUE_CHECK_YES;
-}
-
-/* Adds index entries for the row in write_slot, or returns false if it may have a twin.
- */
-static bool
-index_row(DirectTable *table, TU_UpdateIndexes which, Contest contest)
-{
-	TupleTableSlot *slot = table->write_slot;
-
-	if (table->indexes == NULL)
-		open_indexes(table);
-	if (table->estate != NULL)
-	{
-		ResetPerTupleExprContext(table->estate);
-		GetPerTupleExprContext(table->estate)->ecxt_scantuple = slot;
-	}
-
-	for (int i = 0; i < table->index_count; i++)
-	{
-		DirectIndex *index = &table->indexes[i];
-		IndexUniqueCheck check = unique_check(index, contest);
-		Datum values[INDEX_MAX_KEYS];
-		bool nulls[INDEX_MAX_KEYS];
-
-		if (!index_wants_row(table, index, which))
-			continue;
-		FormIndexDatum(index->info, slot, table->estate, values, nulls);
-		if (!index_insert(index->rel, values, nulls, &slot->tts_tid, table->rel, check,
-						  check == UNIQUE_CHECK_YES && index->is_identity, index->info) &&
-			check == UNIQUE_CHECK_PARTIAL)
-			return false;
-	}
-	return true;
-}
 
 /*
  * A row may end early, as rows do that are older than an added column, and the rest reads
@@ -204,7 +85,7 @@ direct_insert_if_absent(DirectTable *table, Datum *values, bool *nulls)
 
 	table_tuple_insert_speculative(table->rel, slot, command_of_statement(), 0, NULL,
 								   token);
-	inserted = index_row(table, TU_All, CONTEST_BOTH_KEYS);
+	inserted = direct_index_row(table, TU_All, CONTEST_BOTH_KEYS);
 	table_tuple_complete_speculative(table->rel, slot, token, inserted);
 	SpeculativeInsertionLockRelease(xid);
 
@@ -279,7 +160,8 @@ direct_replace(DirectTable *table, const DirectRow *row, Datum *values, bool *nu
 				  table_tuple_update(table->rel, &row->tuple->t_self, slot,
 									 command_for(row), SnapshotAny, InvalidSnapshot, true,
 									 &failure, &mode, &which));
-	return which == TU_None || index_row(table, which, contest_of_successor(table, row));
+	return which == TU_None ||
+		   direct_index_row(table, which, contest_of_successor(table, row));
 }
 
 /* The caller has locked the row exclusively. */
@@ -292,18 +174,4 @@ direct_delete(DirectTable *table, const DirectRow *row)
 	check_written(table, table_tuple_delete(table->rel, &row->tuple->t_self,
 											command_for(row), SnapshotAny,
 											InvalidSnapshot, true, &failure, false));
-}
-
-void
-direct_end_writes(DirectTable *table)
-{
-	for (int i = 0; i < table->index_count; i++)
-	{
-		index_insert_cleanup(table->indexes[i].rel, table->indexes[i].info);
-		index_close(table->indexes[i].rel, NoLock);
-	}
-	if (table->estate != NULL)
-		FreeExecutorState(table->estate);
-	if (table->write_slot != NULL)
-		ExecDropSingleTupleTableSlot(table->write_slot);
 }
