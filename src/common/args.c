@@ -32,7 +32,7 @@ check_length(Size len, const char *name, int max_bytes)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("%s is too long", name),
 				errdetail("It has %zu bytes, and the limit is %d.", len, max_bytes),
-				errhint("idem_key() makes a short value out of a long one."));
+				errhint("Use idem_key() to make a short value out of a long one."));
 }
 
 void

@@ -251,8 +251,7 @@ record_arrival(Ledger *ledger, const Arrival *arrival)
 {
 	Payment *payment;
 
-	/* An order's first reference is nearly always new, and the index says if it is not.
-	 */
+	/* An order's first reference is nearly always new; if not, the index says so. */
 	if (ledger->payments == NIL)
 	{
 		payment = filled_in(ledger, current_attempt(ledger), arrival);

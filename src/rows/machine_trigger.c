@@ -124,7 +124,7 @@ raise_not_allowed(const TriggerData *event, const Binding *binding, const char *
 							   shown(from), shown(to)),
 			*choices != '\0' ? errdetail("Its machine allows %s.", choices)
 							 : errdetail("Its machine allows no move from there."),
-			errhint("idem_machine_diagram() shows the machine."),
+			errhint("Use idem_machine_diagram() to see the machine."),
 			errtablecol(relation, binding->column->number));
 }
 

@@ -52,21 +52,20 @@ typedef struct Table
 	Column *columns;
 	List *keys;
 
-	/* For what is costly to derive from the table's triggers, and lasts as long as this.
-	 */
+	/* The description's own memory, and what machine_trigger.c keeps in it. */
 	MemoryContext memory;
 	List **parsed_machines;
 } Table;
 
 /*
- * table_cache.c: both lock the table until the transaction ends; RowExclusiveLock suits a
- * caller that may write.  With a budget the wait ends in ID001, and with NULL it is
- * unbounded. Privileges are checked when a statement runs, not here.
+ * Both lock the table until the transaction ends; RowExclusiveLock suits a caller that
+ * may write.  With a budget the wait ends in ID001, and with NULL it is unbounded.
+ * Privileges are checked when a statement runs, not here.
  */
 extern void table_lock(Oid oid, LOCKMODE mode, WaitBudget *budget);
 extern const Table *table_resolve(Oid oid, LOCKMODE mode, WaitBudget *budget);
 
-/* Only the cache calls this. */
+/* Only table_cache.c, which has the two above, calls this. */
 extern Table table_describe(Oid oid);
 
 /* Names are exact, as in the catalog.  A missing column raises 42703. */

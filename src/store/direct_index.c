@@ -90,8 +90,7 @@ unique_check(const DirectIndex *index, Contest contest)
 	return UNIQUE_CHECK_YES;
 }
 
-/* Adds index entries for the row in write_slot, or returns false if it may have a twin.
- */
+/* Indexes the row in write_slot, or returns false if it may have a twin. */
 bool
 direct_index_row(DirectTable *table, TU_UpdateIndexes which, Contest contest)
 {
