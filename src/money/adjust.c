@@ -40,12 +40,6 @@ typedef struct Sums
 	Entry **of_line;
 } Sums;
 
-typedef struct Posting
-{
-	const Adjustment *adjustment;
-	const Sums *sums;
-} Posting;
-
 typedef struct BalanceUpdate
 {
 	const RowId *id;
@@ -143,7 +137,8 @@ write_update(StringInfo sql, const void *arg)
 }
 
 static bool
-update_if_covered(const BalanceUpdate *update, Numeric delta, NullableDatum *balance)
+update_if_covered(const BalanceUpdate *update, Numeric delta, WaitBudget *budget,
+				  NullableDatum *balance)
 {
 	Statement statement;
 
@@ -155,7 +150,7 @@ update_if_covered(const BalanceUpdate *update, Numeric delta, NullableDatum *bal
 	if (update->floor != NULL)
 		statement_bind_as(&statement, NUMERICOID,
 						  not_null(NumericGetDatum(update->floor)));
-	return statement_run(&statement, NULL, balance);
+	return statement_run(&statement, budget, balance);
 }
 
 static Numeric
@@ -176,12 +171,12 @@ finite_balance(const Entry *entry, const Column *column, NullableDatum value)
 
 /* The UPDATE found nothing.  Waits for a top-up in flight, and raises unless one came. */
 static void
-lock_covered_row(const Adjustment *adjustment, Entry *entry, Numeric floor)
+lock_covered_row(Adjustment *adjustment, Entry *entry, Numeric floor)
 {
 	NullableDatum value;
 	Numeric balance;
 
-	if (!row_lock(&entry->id, &adjustment->column, 1, &value, NULL))
+	if (!row_lock(&entry->id, &adjustment->column, 1, &value, &adjustment->budget))
 		raise_row_not_found(&entry->id);
 	balance = finite_balance(entry, adjustment->column, value);
 	if (floor != NULL && compare_amounts(balance, floor) < 0)
@@ -195,29 +190,20 @@ lock_covered_row(const Adjustment *adjustment, Entry *entry, Numeric floor)
 }
 
 static void
-post(const Adjustment *adjustment, Entry *entry)
+post(Adjustment *adjustment, Entry *entry)
 {
 	BalanceUpdate update = {&entry->id, adjustment->column, NULL};
 	NullableDatum balance;
 
 	if (sign_of(entry->delta) < 0)
 		update.floor = numeric_sub_opt_error(adjustment->minimum, entry->delta, NULL);
-	if (!update_if_covered(&update, entry->delta, &balance))
+	if (!update_if_covered(&update, entry->delta, &adjustment->budget, &balance))
 	{
 		lock_covered_row(adjustment, entry, update.floor);
-		if (!update_if_covered(&update, entry->delta, &balance))
+		if (!update_if_covered(&update, entry->delta, &adjustment->budget, &balance))
 			raise_write_skipped(adjustment->table);
 	}
 	entry->balance = finite_balance(entry, adjustment->column, balance);
-}
-
-static void
-post_all(void *arg)
-{
-	const Posting *posting = arg;
-
-	for (int i = 0; i < posting->sums->count; i++)
-		post(posting->adjustment, posting->sums->by_id[i]);
 }
 
 static Datum
@@ -261,8 +247,8 @@ adjustment_apply(Adjustment *adjustment, AdjustLine *lines, int count)
 	claim_acquire(&adjustment->claim, &adjustment->budget, &claimed);
 	if (claim_acquired(&claimed))
 	{
-		with_lock_timeout(&adjustment->budget, table_wait_subject(adjustment->table),
-						  post_all, &(Posting){adjustment, &sums});
+		for (int i = 0; i < sums.count; i++)
+			post(adjustment, sums.by_id[i]);
 		holder_finish(ticket_of(&claimed.record), not_null(response_of(&sums)), SQL_NULL);
 	}
 	else
