@@ -104,6 +104,15 @@ REINDEX TABLE CONCURRENTLY idem.payments;
 VACUUM FULL idem.payments, idem.flows;
 SELECT idem_pay_confirm('h', 4, 'r1', 5);
 
+-- An administrator's own unique index is reported by its name, and not as a rival
+TRUNCATE idem.payments;
+CREATE TABLE bills AS SELECT id, 'DUE' AS status, 5 AS amount FROM generate_series(1, 2) id;
+ALTER TABLE bills ADD PRIMARY KEY (id);
+CREATE UNIQUE INDEX one_for_all_flows ON idem.payments (provider_ref);
+SELECT c.* FROM idem_pay_setup('i', 'bills', 'DUE', 'PAID') s, idem_pay_confirm('i', s::int, 'shared', 5) c;
+SELECT c.* FROM idem_pay_setup('j', 'bills', 'DUE', 'PAID') s, idem_pay_confirm('j', s::int + 1, 'shared', 5) c;
+DROP INDEX idem.one_for_all_flows;
+
 SET client_min_messages = warning;
 DROP SCHEMA "Flows; --" CASCADE;
 DROP OWNED BY regress_payer;

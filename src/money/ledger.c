@@ -183,11 +183,27 @@ ledger_try_put(Ledger *ledger, Payment *payment)
 	return payments_try_put(&ledger->store, payment);
 }
 
-/* The caller has looked for twins, so one that the row meets came in this instant. */
+pg_noreturn static void
+raise_order_busy(Bytes order_ref)
+{
+	raise_in_progress((WaitSubject){"order", order_ref.data, order_ref.len}, 1);
+}
+
+/* For a row with no new reference, whose only twin can be a rival's first attempt. */
 void
 ledger_put(Ledger *ledger, Payment *payment)
 {
 	if (!ledger_try_put(ledger, payment))
-		raise_in_progress(
-			(WaitSubject){"order", payment->order_ref.data, payment->order_ref.len}, 1);
+		raise_order_busy(payment->order_ref);
+}
+
+/* After a new row has met a twin that came since we looked. */
+void
+ledger_read_again(Ledger *ledger)
+{
+	if (ledger->budget->left == 0)
+		raise_order_busy(ledger->order.ref);
+	wait_and_poll(ledger->budget);
+	ledger_close(ledger);
+	lock_payments(ledger, ledger->order.ref);
 }

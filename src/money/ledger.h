@@ -28,6 +28,7 @@ extern void ledger_close(Ledger *ledger);
 extern Payment *ledger_find_reference(Ledger *ledger, Bytes provider_ref);
 extern bool ledger_try_put(Ledger *ledger, Payment *payment);
 extern void ledger_put(Ledger *ledger, Payment *payment);
+extern void ledger_read_again(Ledger *ledger);
 
 extern Numeric payment_refundable(const Payment *payment);
 

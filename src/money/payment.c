@@ -249,20 +249,17 @@ filled_in(const Ledger *ledger, Payment *payment, const Arrival *arrival)
 static Payment *
 record_arrival(Ledger *ledger, const Arrival *arrival)
 {
-	Payment *payment;
-
 	/* An order's first reference is nearly always new; if not, the index says so. */
-	if (ledger->payments == NIL)
+	for (bool look = ledger->payments != NIL;; look = true)
 	{
-		payment = filled_in(ledger, current_attempt(ledger), arrival);
-		if (ledger_try_put(ledger, payment))
-			return payment;
-	}
+		Payment *payment = look ? row_for(ledger, arrival) : current_attempt(ledger);
 
-	payment = row_for(ledger, arrival);
-	if (payment != NULL)
-		ledger_put(ledger, filled_in(ledger, payment, arrival));
-	return payment;
+		if (payment == NULL ||
+			ledger_try_put(ledger, filled_in(ledger, payment, arrival)))
+			return payment;
+		if (look)
+			ledger_read_again(ledger);
+	}
 }
 
 const Payment *

@@ -25,7 +25,7 @@ typedef struct DirectDefinition
 	const char *name;
 	const DirectColumn *columns;
 	int column_count;
-	AttrNumber second_key; /* leads another unique index, in which rivals may meet */
+	AttrNumber second_key[2]; /* of another unique index in which rivals may meet */
 
 	/* Learned when the table is opened, and forgotten when it is invalidated. */
 	bool registered;
@@ -93,6 +93,7 @@ extern bool direct_find(DirectTable *table, const Datum *key, DirectRow *row);
 extern bool direct_find_surely(DirectTable *table, const Datum *key, DirectRow *row);
 extern bool direct_find_visible(DirectTable *table, const Datum *key, DirectRow *row);
 extern bool direct_find_last_written(DirectTable *table, DirectRow *row);
+extern bool direct_outwait_speculation(DirectTable *table);
 extern void direct_copy_row(DirectTable *table, Snapshot snapshot, DirectRow *row);
 extern bool direct_row_is_after_snapshot(const DirectRow *row);
 extern void direct_end_scan(DirectTable *table);

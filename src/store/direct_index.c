@@ -22,12 +22,11 @@ struct DirectIndex
 };
 
 static bool
-is_identity_index(const DirectDefinition *definition, const IndexInfo *info)
+is_unique_on(const IndexInfo *info, const AttrNumber *columns, int count)
 {
 	return info->ii_Unique && info->ii_Predicate == NIL &&
-		   info->ii_NumIndexKeyAttrs == definition->key_count &&
-		   memcmp(info->ii_IndexAttrNumbers, definition->key_columns,
-				  definition->key_count * sizeof(AttrNumber)) == 0;
+		   info->ii_NumIndexKeyAttrs == count &&
+		   memcmp(info->ii_IndexAttrNumbers, columns, count * sizeof(AttrNumber)) == 0;
 }
 
 /* Opens whatever indexes the table has now, an administrator's own included. */
@@ -35,6 +34,7 @@ static void
 open_indexes(DirectTable *table)
 {
 	MemoryContext caller = MemoryContextSwitchTo(table->context);
+	const DirectDefinition *definition = table->definition;
 	List *oids = RelationGetIndexList(table->rel);
 	ListCell *cell;
 
@@ -45,16 +45,17 @@ open_indexes(DirectTable *table)
 
 		index->rel = index_open(lfirst_oid(cell), RowExclusiveLock);
 		index->info = BuildIndexInfo(index->rel);
-		index->is_identity = is_identity_index(table->definition, index->info);
-		index->is_second_key =
-			table->definition->second_key != InvalidAttrNumber &&
-			index->info->ii_IndexAttrNumbers[0] == table->definition->second_key;
+		index->is_identity =
+			is_unique_on(index->info, definition->key_columns, definition->key_count);
+		index->is_second_key = definition->second_key[0] != InvalidAttrNumber &&
+							   is_unique_on(index->info, definition->second_key,
+											lengthof(definition->second_key));
 		if (index->info->ii_ExclusionOps != NULL)
 			ereport(
 				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg(
 					"cannot use table \"idem.%s\" because it has an exclusion constraint",
-					table->definition->name),
+					definition->name),
 				errhint("Drop the constraint."));
 
 		if (table->estate == NULL &&

@@ -127,6 +127,20 @@ direct_end_scan(DirectTable *table)
 }
 
 /*
+ * If the dirty snapshot has just shown a speculative row, waits for its inserter, who
+ * confirms or withdraws it without waiting for us.  The scan must then start over.
+ */
+bool
+direct_outwait_speculation(DirectTable *table)
+{
+	if (!TransactionIdIsValid(table->dirty.xmin) || table->dirty.speculativeToken == 0)
+		return false;
+	SpeculativeInsertionWait(table->dirty.xmin, table->dirty.speculativeToken);
+	CHECK_FOR_INTERRUPTS();
+	return true;
+}
+
+/*
  * Finds the latest version of a row, preferring a committed one to its uncommitted
  * successor.  It can miss a row whose update commits during the scan, which is
  * harmless to a caller that goes on to direct_insert_if_absent().
@@ -147,11 +161,8 @@ direct_find(DirectTable *table, const Datum *key, DirectRow *row)
 	aim_scan(table, table->scan, key);
 	while (advance_scan(table))
 	{
-		if (TransactionIdIsValid(table->dirty.xmin) && table->dirty.speculativeToken != 0)
+		if (direct_outwait_speculation(table))
 		{
-			/* Its inserter is about to confirm or withdraw it, without waiting for us. */
-			SpeculativeInsertionWait(table->dirty.xmin, table->dirty.speculativeToken);
-			CHECK_FOR_INTERRUPTS();
 			aim_scan(table, table->scan, key);
 			found = false;
 			continue;

@@ -77,6 +77,12 @@ scan(DirectTable *table, const DirectSearch *search, Snapshot snapshot)
 	index_rescan(index_scan, keys, count, NULL, 0);
 	while (index_getnext_slot(index_scan, ForwardScanDirection, table->slot))
 	{
+		if (snapshot == &table->dirty && direct_outwait_speculation(table))
+		{
+			index_rescan(index_scan, keys, count, NULL, 0);
+			rows = NIL;
+			continue;
+		}
 		rows = lappend(rows, palloc(sizeof(DirectRow)));
 		direct_copy_row(table, snapshot, llast(rows));
 		if (search->first_only)

@@ -27,7 +27,9 @@ row_type_without_last_nulls(DirectTable *table, const bool *nulls)
 	int count = table->definition->column_count;
 	TupleDesc *type;
 
-	while (nulls[count - 1])
+	/* A column that was added with a default would read as that. */
+	while (nulls[count - 1] &&
+		   !TupleDescAttr(RelationGetDescr(table->rel), count - 1)->atthasmissing)
 		count--;
 	type = &table->definition->leading_columns[count];
 	if (*type == NULL)
@@ -134,7 +136,7 @@ check_written(const DirectTable *table, TM_Result result)
 static Contest
 contest_of_successor(const DirectTable *table, const DirectRow *row)
 {
-	AttrNumber second_key = table->definition->second_key;
+	AttrNumber second_key = table->definition->second_key[0];
 
 	return second_key != InvalidAttrNumber &&
 				   heap_attisnull(row->tuple, second_key, RelationGetDescr(table->rel))

@@ -57,10 +57,11 @@ static const DirectColumn columns[COLUMN_COUNT] = {
 	[COL_NOTE] = {"note", TEXTOID},
 };
 
-static DirectDefinition payments_table = {.name = "payments",
-										  .columns = columns,
-										  .column_count = COLUMN_COUNT,
-										  .second_key = COL_PROVIDER_REF + 1};
+static DirectDefinition payments_table = {
+	.name = "payments",
+	.columns = columns,
+	.column_count = COLUMN_COUNT,
+	.second_key = {COL_PROVIDER_REF + 1, COL_FLOW + 1}};
 
 const char *const payment_state_words[PAYMENT_STATE_COUNT] = {
 	[PAYMENT_OPEN] = "open",

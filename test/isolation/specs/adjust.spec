@@ -30,6 +30,12 @@ step b_take_150 { SELECT * FROM idem_adjust('adjust', 'b', 'accounts', 'balance'
 step b_basket   { SELECT * FROM idem_adjust_many('adjust', 'b', 'accounts', 'balance', ARRAY[2, 1], ARRAY[-2, -1]); }
 step b_back     { SELECT * FROM idem_transfer('adjust', 'b', 'accounts', 'balance', 2, 1, 10); }
 step b_hurry    { SELECT * FROM idem_adjust('adjust', 'b', 'accounts', 'balance', 1, -1, wait => '10ms'); }
+step b_meddle
+{
+    CREATE FUNCTION pg_temp.meddle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN SET LOCAL lock_timeout = 0; RETURN NULL; END';
+    CREATE TRIGGER meddle AFTER UPDATE ON accounts EXECUTE FUNCTION pg_temp.meddle();
+}
+step b_hurry_2  { SELECT * FROM idem_transfer('adjust', 'b', 'accounts', 'balance', 1, 2, 1, wait => '10ms'); }
 step b_read     { SELECT * FROM accounts ORDER BY id; }
 step b_nothing  { }
 
@@ -51,3 +57,6 @@ permutation a_refer b_back a_commit
 # The wait for a row or for the table is bounded, and leaves the key unused.
 permutation a_top_up b_hurry(*) b_read a_commit b_take_1
 permutation a_lock_all b_hurry(*) b_nothing a_commit b_take_1
+
+# A trigger that turns lock_timeout off for one row does not unbound the wait for the next.
+permutation b_meddle a_take_2 b_hurry_2(*) b_nothing a_commit

@@ -32,7 +32,12 @@ step a_confirm { SELECT outcome FROM idem_pay_confirm('shop', 1, 'ref', 100); }
 step a_commit { COMMIT; }
 
 session b
+setup { SET idempotency.wait = '5min'; }
 step b_begin { SELECT outcome FROM idem_pay_begin('shop', 2); }
+step b_decline
+{
+	SELECT idem_pay_fail('shop', 2, payment_ref) FROM idem_pay_get('shop', '2');
+}
 step b_confirm { SELECT outcome FROM idem_pay_confirm('shop', 2, 'ref', 100); }
 step b_look
 {
@@ -42,4 +47,5 @@ step b_look
 
 # A new row steps back and looks again. An open attempt cannot, and is told to retry.
 permutation a_shut_gate b_confirm a_confirm a_commit b_look
+permutation b_begin b_decline a_shut_gate b_confirm a_confirm a_commit b_look
 permutation b_begin a_shut_gate b_confirm a_confirm a_commit b_confirm b_look
