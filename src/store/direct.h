@@ -30,6 +30,7 @@ typedef struct DirectDefinition
 	/* Learned when the table is opened, and forgotten when it is invalidated. */
 	bool registered;
 	Oid relid;
+	uint64 invalidations;
 	int key_count;
 	AttrNumber key_columns[DIRECT_MAX_KEY_COLUMNS];
 	ScanKeyData key_template[DIRECT_MAX_KEY_COLUMNS];

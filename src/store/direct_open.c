@@ -24,7 +24,10 @@ forget_table(Datum arg, Oid relid)
 	DirectDefinition *definition = (DirectDefinition *) DatumGetPointer(arg);
 
 	if (!OidIsValid(relid) || relid == definition->relid)
+	{
 		definition->relid = InvalidOid;
+		definition->invalidations++;
+	}
 }
 
 pg_noreturn static void

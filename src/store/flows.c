@@ -2,16 +2,23 @@
  * flows.c
  *		The rows of idem.flows.
  *
- * A flow is read afresh by each call, as a SELECT would read it, into the current
- * memory context.
+ * A flow is what a SELECT would find, in the current memory context.  Reading it is a
+ * tenth of a payment, so under READ COMMITTED a backend keeps the flows that it has read
+ * until a writer invalidates the table.  Logical replication does not do that, so they
+ * are also read again every second.
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/pg_type.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
 
 #include "store/direct_scan.h"
 #include "store/fields.h"
 #include "store/flows.h"
+
+#define KEEP_FLOWS_FOR USECS_PER_SEC
 
 enum
 {
@@ -39,6 +46,14 @@ static const DirectColumn columns[COLUMN_COUNT] = {
 static DirectDefinition flows_table = {
 	.name = "flows", .columns = columns, .column_count = COLUMN_COUNT};
 
+static struct
+{
+	MemoryContext context;
+	List *flows;
+	uint64 invalidations;
+	TimestampTz since;
+} kept;
+
 static void
 decode(const DirectTable *table, const DirectRow *row, Flow *flow)
 {
@@ -55,8 +70,8 @@ decode(const DirectTable *table, const DirectRow *row, Flow *flow)
 	}
 }
 
-bool
-flows_find(Bytes name, Flow *flow)
+static bool
+read_flow(Bytes name, Flow *flow)
 {
 	Datum key = nullable_text(name).value;
 	DirectTable table;
@@ -69,6 +84,66 @@ flows_find(Bytes name, Flow *flow)
 		decode(&table, &row, flow);
 	direct_close(&table);
 	return found;
+}
+
+static Flow
+copy_of(const Flow *flow)
+{
+	Flow copy = {bytes_of_datum(nullable_text(flow->name).value),
+				 bytes_of_datum(nullable_text(flow->salt).value)};
+
+	for (int i = 0; i < FLOW_SETTING_COUNT; i++)
+		copy.settings[i] = flow->settings[i] ? pstrdup(flow->settings[i]) : NULL;
+	return copy;
+}
+
+static void
+forget_stale_flows(void)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	AcceptInvalidationMessages();
+	if (kept.context == NULL)
+		kept.context = AllocSetContextCreate(TopMemoryContext, "idempotency flows",
+											 ALLOCSET_SMALL_SIZES);
+	if (kept.invalidations == flows_table.invalidations && now >= kept.since &&
+		now - kept.since < KEEP_FLOWS_FOR)
+		return;
+	kept.flows = NIL;
+	kept.invalidations = flows_table.invalidations;
+	kept.since = now;
+	MemoryContextReset(kept.context);
+}
+
+bool
+flows_find(Bytes name, Flow *flow)
+{
+	MemoryContext caller;
+	ListCell *cell;
+	Flow *copy;
+
+	if (IsolationUsesXactSnapshot())
+		return read_flow(name, flow);
+
+	forget_stale_flows();
+	foreach(cell, kept.flows)
+	{
+		if (bytes_equal(((Flow *) lfirst(cell))->name, name))
+		{
+			*flow = copy_of(lfirst(cell));
+			return true;
+		}
+	}
+
+	/* If it changes while we read, the next call forgets it again. */
+	if (!read_flow(name, flow))
+		return false;
+	caller = MemoryContextSwitchTo(kept.context);
+	copy = palloc(sizeof(Flow));
+	*copy = copy_of(flow);
+	kept.flows = lappend(kept.flows, copy);
+	MemoryContextSwitchTo(caller);
+	return true;
 }
 
 bool
@@ -104,5 +179,7 @@ flows_put(const Flow *flow, bool exists)
 	if (exists && !direct_find_surely(&table, &fields.values[COL_FLOW], &row))
 		elog(ERROR, "locked flow has disappeared");
 	fields_write(&table, &row, &fields);
+	CacheInvalidateRelcache(table.rel);
+	CommandCounterIncrement();
 	direct_close(&table);
 }
