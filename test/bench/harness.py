@@ -9,7 +9,8 @@ import psycopg
 
 HERE = Path(__file__).parent
 SCALE = float(os.environ.get("BENCH_SCALE", "1"))
-EMPTY_BUT_KEYS = """TRUNCATE idem.payments, idem.refunds, base.tokens, base.locks, base.payments, base.refunds,
+EMPTY_BUT_KEYS = """TRUNCATE idem.payments, idem.refunds,
+    base.tokens, base.locks, base.payments, base.refunds,
     base.attempts, app.sales, base.sales, app.orders, base.orders, app.accounts, base.accounts,
     app.docs, base.docs, app.parcels, base.parcels"""
 EMPTY = EMPTY_BUT_KEYS + ", idem.keys, base.keys"
@@ -55,10 +56,12 @@ def value(db, query, *params):
 
 
 def take_turns(sides, rounds, measure):
-    """Returns measure(side, round) of our side and the baseline for each round. They take turns to go first."""
+    """Returns measure(side, round) of both sides for each round. They take turns to go first."""
     pairs = []
     for number in range(rounds):
-        figures = {index: measure(sides[index], number) for index in ((0, 1) if number % 2 else (1, 0))}
+        figures = {
+            index: measure(sides[index], number) for index in ((0, 1) if number % 2 else (1, 0))
+        }
         pairs.append((figures[0], figures[1]))
     return pairs
 

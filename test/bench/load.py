@@ -16,21 +16,48 @@ names = (f"bench_{number}" for number in itertools.count())
 
 
 class Statement(ctypes.Structure):
-    _fields_ = (("prepared_name", ctypes.c_char_p), ("sql", ctypes.c_char_p), ("params", ctypes.c_char_p))
+    _fields_ = (
+        ("prepared_name", ctypes.c_char_p),
+        ("sql", ctypes.c_char_p),
+        ("params", ctypes.c_char_p),
+    )
 
 
 class Load(ctypes.Structure):
-    _fields_ = (("statements", ctypes.POINTER(Statement)), ("statement_count", ctypes.c_int),
-                ("call_count", ctypes.c_int), ("keys", ctypes.POINTER(ctypes.c_char_p)),
-                ("rows", ctypes.POINTER(ctypes.c_char_p)), ("document", ctypes.c_char_p))
+    _fields_ = (
+        ("statements", ctypes.POINTER(Statement)),
+        ("statement_count", ctypes.c_int),
+        ("call_count", ctypes.c_int),
+        ("keys", ctypes.POINTER(ctypes.c_char_p)),
+        ("rows", ctypes.POINTER(ctypes.c_char_p)),
+        ("document", ctypes.c_char_p),
+    )
 
 
 def build():
     include, lib = subprocess.check_output(
-        [os.environ["REAL_PG_CONFIG"], "--includedir", "--libdir"], text=True).splitlines()
+        [os.environ["REAL_PG_CONFIG"], "--includedir", "--libdir"], text=True
+    ).splitlines()
     library = os.environ["WORK"] + "/load.so"
-    subprocess.run(["cc", "-O2", "-Wall", "-shared", "-fPIC", "-I", include, "-o", library, HERE / "load.c",
-                    "-L", lib, "-lpq"], check=True, env={**os.environ, "CCACHE_DISABLE": "1"})
+    subprocess.run(
+        [
+            "cc",
+            "-O2",
+            "-Wall",
+            "-shared",
+            "-fPIC",
+            "-I",
+            include,
+            "-o",
+            library,
+            HERE / "load.c",
+            "-L",
+            lib,
+            "-lpq",
+        ],
+        check=True,
+        env={**os.environ, "CCACHE_DISABLE": "1"},
+    )
     return ctypes.CDLL(library)
 
 
@@ -56,13 +83,17 @@ def as_function_call(db, steps, batch):
         body = f"DECLARE c record; BEGIN {selects} RETURN {result}; END"
     name = next(names)
     db.execute(f"""CREATE FUNCTION {name}(p_key text, p_row bigint, p_doc jsonb) RETURNS text
-        LANGUAGE plpgsql AS $$ {with_inputs(body, 'p_key', 'p_row', 'p_doc')} $$""")
+        LANGUAGE plpgsql AS $$ {with_inputs(body, "p_key", "p_row", "p_doc")} $$""")
     return f"SELECT {name}(KEY, ROW, {'DOC' if 'DOC' in body else 'NULL'})"
 
 
 def statement(connections, sql, prepare):
     used = [word for word in PLACEHOLDERS if word in sql]
-    sql = re.sub("|".join(PLACEHOLDERS), lambda word: f"${used.index(word[0]) + 1}{PLACEHOLDERS[word[0]]}", sql)
+    sql = re.sub(
+        "|".join(PLACEHOLDERS),
+        lambda word: f"${used.index(word[0]) + 1}{PLACEHOLDERS[word[0]]}",
+        sql,
+    )
     name = next(names).encode() if prepare else None
     for connection in connections if prepare else ():
         connection.pgconn.prepare(name, sql.encode())
@@ -80,16 +111,25 @@ class Side:
         else:
             texts = [as_select(steps)]
         self.case = case
-        self.statements = array(Statement, [statement(connections, text, way != "unprepared") for text in texts])
-        self.connections = array(ctypes.c_void_p, [connection.pgconn.pgconn_ptr for connection in connections])
+        self.statements = array(
+            Statement, [statement(connections, text, way != "unprepared") for text in texts]
+        )
+        self.connections = array(
+            ctypes.c_void_p, [connection.pgconn.pgconn_ptr for connection in connections]
+        )
 
     def seconds(self, inputs, document):
         """Makes a call for each (row number, key), and checks that each did its work."""
-        rows, keys = (array(ctypes.c_char_p, [str(each).encode() for each in column]) for column in zip(*inputs))
+        rows, keys = (
+            array(ctypes.c_char_p, [str(each).encode() for each in column])
+            for column in zip(*inputs, strict=True)
+        )
         load = Load(self.statements, len(self.statements), len(inputs), keys, rows, document)
         started = time.perf_counter()
         noes = run_load(ctypes.byref(load), self.connections, len(self.connections))
         elapsed = time.perf_counter() - started
         if noes != (len(inputs) if self.case.answers_no else 0):
-            raise RuntimeError(f"{self.case.name}: {noes} of {len(inputs)} calls answered no, or -1 for an error")
+            raise RuntimeError(
+                f"{self.case.name}: {noes} of {len(inputs)} calls answered no, or -1 for an error"
+            )
         return elapsed
