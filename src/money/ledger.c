@@ -183,18 +183,12 @@ ledger_try_put(Ledger *ledger, Payment *payment)
 	return payments_try_put(&ledger->store, payment);
 }
 
-pg_noreturn static void
-raise_order_busy(Bytes order_ref)
-{
-	raise_in_progress((WaitSubject){"order", order_ref.data, order_ref.len}, 1);
-}
-
 /* For a row with no new reference, whose only twin can be a rival's first attempt. */
 void
 ledger_put(Ledger *ledger, Payment *payment)
 {
 	if (!ledger_try_put(ledger, payment))
-		raise_order_busy(payment->order_ref);
+		raise_in_progress(order_subject(payment->order_ref), 1);
 }
 
 /* After a new row has met a twin that came since we looked. */
@@ -202,7 +196,7 @@ void
 ledger_read_again(Ledger *ledger)
 {
 	if (ledger->budget->left == 0)
-		raise_order_busy(ledger->order.ref);
+		raise_in_progress(order_subject(ledger->order.ref), 1);
 	wait_and_poll(ledger->budget);
 	ledger_close(ledger);
 	lock_payments(ledger, ledger->order.ref);

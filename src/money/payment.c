@@ -144,7 +144,7 @@ payment_begin(const Flow *flow, OrderId id, Duration lease, WaitBudget *budget)
 
 	/* Polling would hold the order's lock, which the confirm that we await needs. */
 	if (ruling == RULE_BUSY)
-		raise_in_progress((WaitSubject){"order", order->ref.data, order->ref.len},
+		raise_in_progress(order_subject(order->ref),
 						  seconds_until(open_attempt(&ledger)->lease_until, ledger.now));
 	if (ruling == RULE_REFUSE)
 		raise_not_payable(order);

@@ -42,6 +42,7 @@ parsed_machine(const Table *table, const Trigger *trigger)
 	const char *edges = trigger->tgargs[MACHINE_ARG_EDGES];
 	const char *initial = trigger->tgargs[MACHINE_ARG_INITIAL];
 	MemoryContext caller = CurrentMemoryContext;
+	MemoryContext own;
 	ParsedMachine *parsed;
 	ListCell *cell;
 
@@ -53,12 +54,14 @@ parsed_machine(const Table *table, const Trigger *trigger)
 	}
 
 	/* It begins in the caller's memory, so that an error leaves nothing behind. */
-	MemoryContextSwitchTo(
-		AllocSetContextCreate(caller, "idempotency machine", ALLOCSET_SMALL_SIZES));
+	own = AllocSetContextCreate(caller, "idempotency machine", ALLOCSET_SMALL_SIZES);
+	MemoryContextSwitchTo(own);
 	parsed = palloc(sizeof(ParsedMachine));
 	*parsed =
 		(ParsedMachine){pstrdup(edges), pstrdup(initial), machine_of_trigger(trigger)};
-	MemoryContextSetParent(MemoryContextSwitchTo(table->memory), table->memory);
+
+	MemoryContextSetParent(own, table->memory);
+	MemoryContextSwitchTo(table->memory);
 	*table->parsed_machines = lappend(*table->parsed_machines, parsed);
 	MemoryContextSwitchTo(caller);
 	return &parsed->machine;

@@ -190,7 +190,7 @@ payments_locate(PaymentStore *store, Bytes flow, Bytes provider_ref, bool expect
 	return row ? decode(store, row)->order_ref : NO_TEXT;
 }
 
-static WaitSubject
+WaitSubject
 order_subject(Bytes order_ref)
 {
 	return (WaitSubject){"order", order_ref.data, order_ref.len};

@@ -51,6 +51,8 @@ typedef DirectTable PaymentStore;
 extern void payments_open(PaymentStore *store, bool for_write);
 extern void payments_close(PaymentStore *store);
 
+extern WaitSubject order_subject(Bytes order_ref);
+
 /* For readers.  The lists are of Payment, oldest first. */
 extern List *payments_read_order(PaymentStore *store, Bytes flow, Bytes order_ref);
 extern List *payments_read_id(PaymentStore *store, Bytes flow, Bytes payment_id);
