@@ -42,6 +42,12 @@ def nested(steps):
     return tables, result
 
 
+def in_plpgsql(steps):
+    """Returns the statements that fill the record c, and the expression for the result."""
+    tables, result = nested(steps)
+    return "".join(f"SELECT * INTO c FROM {call}; " for call in tables), result
+
+
 def with_inputs(sql, key, row, doc):
     return sql.replace("KEY", key).replace("ROW", row).replace("DOC", doc)
 

@@ -7,7 +7,7 @@ import re
 import subprocess
 import time
 
-from cases import nested, with_inputs
+from cases import in_plpgsql, nested, with_inputs
 from harness import HERE
 
 WAYS = ("procedure", "prepared", "unprepared", "transaction")
@@ -75,11 +75,11 @@ def as_select(steps):
 
 def as_function_call(db, steps, batch):
     """Wraps the calls in a stored function, as an application's own procedure would."""
-    tables, result = nested(steps)
     if batch:
+        tables, result = nested(steps)
         body = f"BEGIN RETURN (SELECT count({result}) FROM {tables[0]} c); END"
     else:
-        selects = "".join(f"SELECT * INTO c FROM {call}; " for call in tables)
+        selects, result = in_plpgsql(steps)
         body = f"DECLARE c record; BEGIN {selects} RETURN {result}; END"
     name = next(names)
     db.execute(f"""CREATE FUNCTION {name}(p_key text, p_row bigint, p_doc jsonb) RETURNS text
