@@ -49,6 +49,27 @@ SELECT begin_after('SELECT');
 -- Row security hides the row
 SELECT begin_after('ALTER TABLE orders ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON orders USING (buyer = current_user)');
 
+-- A generated amount is computed, even where the table does not store it
+CREATE TABLE carts (id integer PRIMARY KEY, status text DEFAULT 'UNPAID', items integer);
+SELECT CASE WHEN current_setting('server_version_num')::integer < 180000 THEN 'STORED' ELSE 'VIRTUAL' END AS kind \gset
+ALTER TABLE carts ADD amount numeric GENERATED ALWAYS AS (items * 2.50) :kind;
+INSERT INTO carts (id, items) VALUES (1, 3);
+SELECT idem_pay_setup('carts', 'carts', 'UNPAID', 'PAID');
+SELECT amount FROM idem_pay_begin('carts', 1);
+
+-- A TRUNCATE trigger may mean that the rows are on other servers, which only the statement reaches
+CREATE TABLE remote (id integer PRIMARY KEY, status text DEFAULT 'UNPAID', amount numeric DEFAULT 5);
+INSERT INTO remote (id) VALUES (1), (2);
+SELECT idem_pay_setup('remote', 'remote', 'UNPAID', 'PAID');
+CREATE VIEW plans AS SELECT count(*) > 0 AS used_statement FROM pg_backend_memory_contexts
+WHERE name = 'CachedPlanSource' AND ident LIKE '%order_lock.remote t%FOR NO KEY UPDATE';
+SELECT amount FROM idem_pay_begin('remote', 1);
+TABLE plans;
+CREATE FUNCTION nothing() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+CREATE TRIGGER marker AFTER TRUNCATE ON remote EXECUTE FUNCTION nothing();
+SELECT amount FROM idem_pay_begin('remote', 2);
+TABLE plans;
+
 SET client_min_messages = warning;
 DROP FUNCTION begin_after;
 DROP SCHEMA order_lock CASCADE;
