@@ -52,6 +52,15 @@ def with_inputs(sql, key, row, doc):
     return sql.replace("KEY", key).replace("ROW", row).replace("DOC", doc)
 
 
+def batch_of_100(name, scope):
+    return Case(
+        name,
+        [Rows(f"idem_once_many('{scope}', KEY::text[])", "key")],
+        [Rows(f"base.once_many('{scope}', KEY::text[])", "c")],
+        batch=100,
+    )
+
+
 ECHOED = both("SELECT count({}.echo(key, request)) FROM input")
 ORDERS = both("INSERT INTO {}.orders SELECT n, 'UNPAID', 99.90 FROM input")
 ACCOUNTS = both(
@@ -91,12 +100,6 @@ RUN = Case(
     "2",
 )
 ONCE = Case("idem_once", ["idem_once('inbox', KEY)"], ["base.once('inbox', KEY)"], "2")
-MANY = Case(
-    "idem_once_many of 100",
-    [Rows("idem_once_many('inbox', KEY::text[])", "key")],
-    [Rows("base.once_many('inbox', KEY::text[])", "c")],
-    batch=100,
-)
 
 # The counterparts of these are made of baseline.sql.
 AGAINST_BASELINE = [
@@ -124,7 +127,7 @@ AGAINST_BASELINE = [
         "SELECT count(idem_once('inbox', key)), count(base.once('inbox', key)) FROM input",
         answers_no=True,
     ),
-    MANY,
+    batch_of_100("idem_once_many of 100", "inbox"),
     Case(
         "issue + consume a token",
         ["idem_issue_token('form')", "idem_consume_token('form', PREV)"],
