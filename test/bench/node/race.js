@@ -5,8 +5,8 @@
 
 export const WORKERS = 8;
 export const TTL_SECONDS = 7 * 86400;
-const ROUNDS = Number(process.env.ROUNDS ?? 5);
-const ROUND_SECONDS = Number(process.env.ROUND_SECONDS ?? 1.5);
+const ROUNDS = Number(process.env.ROUNDS ?? 25);
+const ROUND_SECONDS = Number(process.env.ROUND_SECONDS ?? 0.5);
 
 function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
@@ -46,7 +46,8 @@ export async function race(unit, contenders, countStored) {
   console.log(`| | ${unit} per second | slowest to fastest round | ${contenders[0].name} against it | goal |`);
   console.log('|---|--:|--:|--:|---|');
   contenders.forEach(({ name, goal }, i) => {
-    const ratio = median(rates[0]) / median(rates[i]);
+    // The machine's speed drifts, so each round is compared with itself.
+    const ratio = median(rates[0].map((ours, round) => ours / rates[i][round]));
     const range = `${whole(Math.min(...rates[i]))} to ${whole(Math.max(...rates[i]))}`;
     const verdict = goal
       ? `${ratio.toFixed(2)}x | ${goal.text}: ${ratio >= goal.ratio ? 'met' : 'missed'}`
