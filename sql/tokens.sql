@@ -32,6 +32,7 @@ SELECT r.* FROM generate_series(1, 2) click,
 SELECT idem_issue_token('order', '1 microsecond') AS stale \gset
 SELECT idem_try_consume_token('order', :'stale');
 SELECT idem_consume_token('order', :'stale');
+\echo :LAST_ERROR_SQLSTATE
 SELECT idem_try_consume_token('order', idem_issue_token('order', '1000000 years'));
 SELECT idem_try_consume_token('order', token) FROM unnest(ARRAY[NULL, '', 'x', repeat('0', 90), repeat('0', 10000000)]) token;
 SELECT idem_consume_token('order', NULL);
